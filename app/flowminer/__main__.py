@@ -1,0 +1,3 @@
+from flowminer.cli import main
+
+main()

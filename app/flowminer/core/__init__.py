@@ -1,0 +1,1 @@
+"""What nodes are made of: data, settings, expressions, fitted steps and results."""

@@ -1,0 +1,1 @@
+"""The one expression language: users' formulas and fitted steps are the same trees."""

@@ -1,0 +1,86 @@
+"""The base of every model node: it poses the problem, applies the fit and reports its statistics."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flowminer.core.dataset import Dataset
+from flowminer.core.errors import DataError, listed
+from flowminer.core.expressions.tree import Name, call, lookup
+from flowminer.core.node import Capability, Context, Node, StepNode, Tab
+from flowminer.core.prediction import Prediction
+from flowminer.core.problem import Problem
+from flowminer.core.statistics import fit_statistics, headline, outcomes_by_partition
+from flowminer.core.steps import Step
+from flowminer.core.steps.derive import Derive
+from flowminer.core.variables import Level, Role, Variable, Variables, level_text, with_role
+
+
+class ModelNode(Node):
+    tab = Tab.MODEL
+    capabilities = StepNode.capabilities | {Capability.SUPERVISED, Capability.PREDICTS}
+
+    @abstractmethod
+    def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
+        """Steps that make the columns in `problem.outputs`."""
+
+    def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
+        (data,) = inputs
+        problem = Problem.of(self.id, data.without_test(), context)
+        if not problem.inputs:
+            raise DataError("There are no inputs. Give at least one variable the role input.")
+        _warn_of_giveaway(data, problem, context)
+        steps = [*self.fit(problem, context), *_prior_correction(problem)]
+        return with_prediction(data, problem.prediction, steps, context)
+
+    def describe(self, inputs: Sequence[Variables]) -> Variables:
+        described = dict(inputs[0])
+        for target in with_role(described, Role.TARGET)[:1]:
+            classes = (target.event or "",) if target.is_class else ()
+            made = prediction_variables(Prediction(self.id, target, classes))
+            described |= {variable.name: replace(variable, provisional=True) for variable in made}
+        return described
+
+
+def with_prediction(data: Dataset, prediction: Prediction, steps: Sequence[Step], context: Context) -> Dataset:
+    """Apply steps that make a model's values, add its most probable class, and report how it fits."""
+    if prediction.classes:
+        position = call("which_max", *map(Name, prediction.value_names))
+        classes = {float(index): level for index, level in enumerate(prediction.classes, start=1)}
+        steps = [*steps, Derive(prediction.class_name, lookup(position, classes))]
+    scored = replace(data.apply(prediction.model, steps, prediction_variables(prediction)), prediction=prediction)
+    if context.reporting:
+        statistics = fit_statistics(prediction.model, outcomes_by_partition(scored))
+        context.results.tables = {"fit_statistics": statistics} | context.results.tables
+        context.results.headline = headline(statistics)
+    return scored
+
+
+def prediction_variables(prediction: Prediction) -> list[Variable]:
+    template = Variable("", role=Role.REJECTED, note=f"Predicted by {prediction.model}.")
+    variables = [replace(template, name=name) for name in prediction.value_names]
+    if prediction.classes:
+        variables.append(
+            replace(template, name=prediction.class_name, kind=prediction.target.kind, level=Level.NOMINAL)
+        )
+    return variables
+
+
+def _prior_correction(problem: Problem) -> list[Derive]:
+    """Move probabilities from the training rows' class mix to the true one."""
+    priors = problem.target.priors
+    if not (priors and problem.classes):
+        return []
+    shares = problem.class_shares(problem.train)
+    factors = [priors[level_text(level)] / share for level, share in zip(problem.classes, shares, strict=True)]
+    return problem.from_weights([Name(name) * factor for name, factor in zip(problem.outputs, factors, strict=True)])
+
+
+def _warn_of_giveaway(data: Dataset, problem: Problem, context: Context) -> None:
+    sources = [variable.name for variable in data.lineage.needed_for([problem.target.name])[0]]
+    if sources and {variable.name for variable in problem.inputs}.issuperset(sources):
+        context.warn(
+            "target_from_inputs",
+            f"The target '{problem.target.name}' is computed from {listed(sources)}, which the model also gets as "
+            "input, so it will look better than it is. Reject what is not known at the time of prediction.",
+        )

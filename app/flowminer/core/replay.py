@@ -1,0 +1,58 @@
+"""Refitting a path on chosen rows. The engine provides it; nodes ask for it through their context."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+from flowminer.core.columns import Ints
+from flowminer.core.dataset import Dataset
+from flowminer.core.results import Results
+
+Measure = TypeVar("Measure")
+Partitioning = Literal["usual", "fold", "keep"]
+"""What a Partition on the path does: as usual, split a fold's training rows with no test share, or nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One refit of the paths that end at `nodes`."""
+
+    nodes: Sequence[str]
+    row_ids: Ints | None = None
+    partition: Ints | None = None
+    """With `row_ids`: where those rows start out. Rows not listed are kept from every fit and from the outputs."""
+    overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Other settings, by node id."""
+    reporting: bool = False
+    """Also make the nodes' tables and charts."""
+    partitioning: Partitioning = "usual"
+
+
+class Refit(NamedTuple):
+    """The outcome of a trial, for every node on its paths."""
+
+    data: Mapping[str, Dataset]
+    results: Mapping[str, Results]
+    seconds: Mapping[str, float]
+
+
+class Replay(Protocol):
+    def path(self, node: str) -> list[str]:
+        """The nodes that a replay up to `node` runs again, in order."""
+
+    def learners(self, node: str) -> list[str]:
+        """Those on the path whose outcome depends on which rows are for training."""
+
+    def settings(self, node: str) -> Mapping[str, Any]:
+        """A node's settings, as a workflow file holds them."""
+
+    def origin(self, node: str) -> Dataset:
+        """The raw table where the path starts: the last source, merge or append."""
+
+    def population(self, node: str) -> Dataset:
+        """The node's output had no training rows been thinned out: the rows to divide into parts or folds."""
+
+    def run(self, trial: Trial) -> Refit: ...
+
+    def map(self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial]) -> list[Measure]:
+        """Run independent trials, perhaps elsewhere, keeping only what `measure` makes of each."""

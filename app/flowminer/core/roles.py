@@ -1,0 +1,98 @@
+"""Giving columns their roles and levels: the defaults, and the user's changes to them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator
+
+from flowminer.core.columns import Column, Columns, count_levels, is_missing, kind_of
+from flowminer.core.errors import DataError, listed, missing_column
+from flowminer.core.settings import NodeSettings, setting
+from flowminer.core.variables import Kind, Level, Role, Variable, Variables, level_text
+
+LevelText = Annotated[
+    str, BeforeValidator(lambda value: level_text(value) if isinstance(value, int | float) else value)
+]
+"""A level in a setting, which may be written as 1 or as "1"."""
+
+
+class VariableChange(NodeSettings):
+    role: Role | None = setting(None, "What the variable is used for.")
+    level: Level | None = setting(None, "How its values are treated.")
+    event: LevelText | None = setting(None, "The class of interest. Unset, it is the class that sorts last.")
+    label: str | None = setting(None, "A longer name for people to read.")
+    order: tuple[LevelText, ...] | None = setting(None, "An ordinal variable's levels, lowest first.")
+
+
+def variables_setting() -> Any:
+    return setting({}, "Each variable's role, level and event, where the default will not do.", editor="variables")
+
+
+def count_distinct(column: Column, limit: int) -> int:
+    """How many different values there are, counting no further than `limit`."""
+    for rows in (column[: limit * 50], column):
+        distinct = len(pd.unique(rows[~is_missing(rows)]))
+        if distinct >= limit:
+            return limit
+    return distinct
+
+
+def default_level(column: Column) -> Level:
+    kind = kind_of(column)
+    if kind != Kind.DATE and count_distinct(column, 3) == 2:
+        return Level.BINARY
+    return Level.NOMINAL if kind == Kind.TEXT else Level.INTERVAL
+
+
+def change_variables(variables: Variables, changes: Mapping[str, VariableChange], columns: Columns | None) -> Variables:
+    """Apply the user's changes, checking them against the values if there are any yet."""
+    changed = dict(variables)
+    for name, change in changes.items():
+        if name not in variables:
+            raise missing_column(name, variables)
+        variable = replace(variables[name], **{key: value for key, value in change if value is not None})
+        if change.order and not change.level:
+            variable = replace(variable, level=Level.ORDINAL)
+        _check_kind(variable)
+        changed[name] = variable if columns is None else _checked_values(variable, change, columns[name])
+    return changed
+
+
+def _check_kind(variable: Variable) -> None:
+    name = variable.name
+    if variable.kind == Kind.TEXT and variable.level == Level.INTERVAL:
+        raise DataError(f"'{name}' holds text, so it cannot be interval. Make it nominal, or convert it with number().")
+    if variable.role == Role.FREQUENCY and variable.kind != Kind.NUMBER:
+        raise DataError(f"'{name}' does not hold numbers, so it cannot be a frequency. Give it another role.")
+    if variable.kind == Kind.DATE and variable.role in (Role.INPUT, Role.TARGET):
+        raise DataError(
+            f"'{name}' holds dates, which models cannot use as they are. Give it the role time or rejected, "
+            "and derive numbers from it in a Transform node, with year(), weekday() or days_between()."
+        )
+
+
+def _checked_values(variable: Variable, change: VariableChange, column: Column) -> Variable:
+    name = variable.name
+    if change.level == Level.BINARY and count_distinct(column, 3) > 2:
+        raise DataError(f"'{name}' has more than two values, so it cannot be binary. Make it nominal.")
+    if change.event is None:
+        return variable
+    if not variable.is_class:
+        raise DataError(f"'{name}' is interval, so it has no event. Make it nominal, or remove the event.")
+    event = change.event
+    if variable.kind == Kind.NUMBER and not np.isnan(number := pd.to_numeric(event, errors="coerce")):
+        event = level_text(number)
+    levels = [level_text(level) for level in count_levels(column)]
+    if levels and event not in levels:
+        raise DataError(f"The event '{event}' is not a value of '{name}'. Choose from {listed(levels)}.")
+    return replace(variable, event=event)
+
+
+def variables_table(variables: Variables) -> pd.DataFrame:
+    lines = [
+        (v.name, v.kind.value, v.role.value, v.level.value, v.event or "", v.label, v.note) for v in variables.values()
+    ]
+    return pd.DataFrame(lines, columns=["variable", "type", "role", "level", "event", "label", "note"])

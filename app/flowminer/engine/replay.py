@@ -1,0 +1,157 @@
+"""Refitting a path from its source on chosen rows: the one mechanism behind every held-out figure."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from flowminer.core.dataset import Dataset
+from flowminer.core.errors import DataError, FlowMinerError, listed
+from flowminer.core.node import Capability, Context, Node
+from flowminer.core.parallel import CORES, THREAD_NAME
+from flowminer.core.replay import Measure, Refit, Trial
+from flowminer.core.variables import Partition, Variables
+from flowminer.engine.catalog import node_spec
+
+TaskMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Runs a function on each of several independent tasks, giving the results in order."""
+
+
+def run_locally(function: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterable[Any]:
+    pool = ThreadPoolExecutor(CORES, THREAD_NAME if len(tasks) > 1 else "")
+    try:
+        yield from pool.map(function, tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A trial with all that it needs, so that it can run anywhere."""
+
+    trial: Trial
+    nodes: Mapping[str, Node]
+    links: Mapping[str, Sequence[str]]
+    given: Mapping[str, Dataset]
+    """The origin, and any outputs that the trial leaves as they were."""
+    full_run: Mapping[str, Variables]
+    """The nodes to run again, in order, with the variables each gave in the full run."""
+    bypassed: frozenset[str] = frozenset()
+
+    def run(self) -> Refit:
+        trial, outputs, results, seconds = self.trial, dict(self.given), {}, {}
+        listed_rows = None
+        if trial.row_ids is not None:
+            ((origin, table),) = outputs.items()
+            by_row_id = np.full(table.row_ids.max(initial=0) + 1, -1, np.int8)
+            by_row_id[trial.row_ids] = trial.partition
+            listed_rows = by_row_id >= 0
+            outputs[origin] = replace(
+                table, partition=np.where(listed_rows, by_row_id, Partition.TEST.code)[table.row_ids]
+            )
+        nested = Replayer(self.nodes, self.links, outputs.__getitem__, full_run=self.full_run)
+        for node_id, variables in self.full_run.items():
+            context = Context(
+                nested,
+                self.links[node_id],
+                reporting=trial.reporting,
+                partitioning=trial.partitioning,
+                full_run=variables,
+            )
+            started = time.perf_counter()
+            outputs[node_id] = self._run_node(node_id, [outputs[source] for source in self.links[node_id]], context)
+            results[node_id], seconds[node_id] = context.results, time.perf_counter() - started
+        if listed_rows is not None:
+            outputs = {node_id: data.take(listed_rows[data.row_ids]) for node_id, data in outputs.items()}
+        return Refit(outputs, results, seconds)
+
+    def _run_node(self, node_id: str, inputs: list[Dataset], context: Context) -> Dataset:
+        node = self.nodes[node_id]
+        if node_id in self.bypassed or node.files_written():
+            return inputs[0]
+        try:
+            return node.run(inputs, context).gathered()
+        except FlowMinerError as error:
+            raise DataError(f"Refitting '{node_id}' on part of the rows failed. {error}") from None
+
+
+def _measured(measure: Callable[[Trial, Refit], Measure], task: Task) -> Measure:
+    return measure(task.trial, task.run())
+
+
+@dataclass(frozen=True)
+class Replayer:
+    """The engine's side of `core.replay.Replay`."""
+
+    nodes: Mapping[str, Node]
+    links: Mapping[str, Sequence[str]]
+    output_of: Callable[[str], Dataset]
+    task_map: TaskMap = map
+    progress: Callable[[float], None] = lambda share: None
+    full_run: Mapping[str, Variables] = field(default_factory=dict)
+
+    def path(self, node: str) -> list[str]:
+        return self._trace([node])[1]
+
+    def learners(self, node: str) -> list[str]:
+        return [node_id for node_id in self.path(node) if self.nodes[node_id].can(Capability.LEARNS)]
+
+    def settings(self, node: str) -> Mapping[str, Any]:
+        return self.nodes[node].settings.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    def origin(self, node: str) -> Dataset:
+        return self.output_of(self._trace([node])[0])
+
+    def population(self, node: str) -> Dataset:
+        thinning = frozenset(name for name in self.path(node) if self.nodes[name].can(Capability.THINS_TRAINING))
+        return self._task(Trial([node]), thinning).run().data[node] if thinning else self.output_of(node)
+
+    def run(self, trial: Trial) -> Refit:
+        return self._task(trial).run()
+
+    def map(self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial]) -> list[Measure]:
+        measures = []
+        for result in self.task_map(partial(_measured, measure), [self._task(trial) for trial in trials]):
+            measures.append(result)
+            self.progress(len(measures) / len(trials))
+        return measures
+
+    def _task(self, trial: Trial, bypassed: frozenset[str] = frozenset()) -> Task:
+        origin, path = self._trace(trial.nodes)
+        changed = {origin} if trial.row_ids is not None else set()
+        for node_id in path:
+            if node_id in trial.overrides or node_id in bypassed or changed.intersection(self.links[node_id]):
+                changed.add(node_id)
+        nodes = {node_id: self._overridden(node_id, trial.overrides.get(node_id)) for node_id in (origin, *path)}
+        links = {origin: ()} | {node_id: tuple(self.links[node_id]) for node_id in path}
+        given = {node_id: self.output_of(node_id) for node_id in nodes if node_id == origin or node_id not in changed}
+        full_run = {name: self.full_run.get(name) or self.output_of(name).variables for name in path if name in changed}
+        return Task(trial, nodes, links, given, full_run, bypassed)
+
+    def _overridden(self, node_id: str, overrides: Mapping[str, Any] | None) -> Node:
+        node = self.nodes[node_id]
+        return node_spec(node.type).create(node_id, {**self.settings(node_id), **overrides}) if overrides else node
+
+    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
+        """Where the paths to `ends` start, and the nodes after that, in order."""
+        graph = nx.DiGraph([(source, node_id) for node_id, sources in self.links.items() for source in sources])
+        graph.add_nodes_from(self.links)
+        starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
+        paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
+        reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
+        origin, *others = sorted(reached & starts)
+        if others:
+            raise DataError(f"Its inputs start from different tables: {listed([origin, *others])}. Feed them from one.")
+        if early := sorted(name for name in nx.ancestors(graph, origin) if self.nodes[name].can(Capability.SUPERVISED)):
+            raise DataError(
+                f"{listed(early)} learns from the target before '{origin}', where it cannot be refitted without "
+                f"the held-out rows. Move it after '{origin}'."
+            )
+        return origin, [name for name in nx.topological_sort(graph) if name in reached and name != origin]

@@ -1,0 +1,1 @@
+"""Results on their way out: charts, tables, reports and score code."""

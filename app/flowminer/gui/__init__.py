@@ -1,0 +1,1 @@
+"""The editor. The only package that imports Qt."""

@@ -1,0 +1,1 @@
+"""Nodes that judge models and put them to use."""

@@ -1,0 +1,1 @@
+"""Nodes for getting to know the data."""

@@ -1,0 +1,1 @@
+"""Nodes that learn to predict the target."""

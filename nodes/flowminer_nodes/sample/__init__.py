@@ -1,0 +1,1 @@
+"""Nodes that bring rows in, choose among them and combine tables."""

@@ -1,0 +1,1 @@
+VARIANTS = [{}, {"train": 50, "validate": 25, "test": 25, "stratify": False}]
