@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,21 @@ class Guide:
 
 
 @dataclass(frozen=True)
+class Surface:
+    """Values on a grid, drawn behind a plot's series."""
+
+    x: list[float]
+    y: list[float]
+    values: list[list[float]]
+    """One list for each y."""
+    panel: str = ""
+    regions: list[str] = field(default_factory=list)
+    """Series names. Each value is a position in this list, and its region takes that series' color."""
+    contours: list[float] = field(default_factory=list)
+    """Draw only these level lines: 0 solid, the others dashed. With neither field, the values are shaded."""
+
+
+@dataclass(frozen=True)
 class Plot:
     title: str
     x_label: str
@@ -70,6 +85,7 @@ class Plot:
     """The panels have one scale."""
     note: str = ""
     """A line under the chart, such as that the points are a sample."""
+    surfaces: list[Surface] = field(default_factory=list)
     kind: Literal["plot"] = "plot"
 
 
@@ -106,6 +122,8 @@ class TreeBox:
     share: float
     """Of all rows, which sets the branch's thickness."""
     selection: Selection
+    query: dict[str, Any] = field(default_factory=dict)
+    """Selecting the box puts this to the node's `query`, whose answer is shown beside the tree."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+from flowminer.core.columns import Columns
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
 from flowminer.core.expressions.tree import Name, call, lookup
@@ -23,6 +24,10 @@ class ModelNode(Node):
     @abstractmethod
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
         """Steps that make the columns in `problem.outputs`."""
+
+    def explain(self, steps: Sequence[Step], case: Columns, prediction: Prediction) -> str:
+        """How this node's `steps` reach their prediction for a single row, where the method can say."""
+        return ""
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         (data,) = inputs

@@ -90,7 +90,7 @@ class Node(ABC):
         """Text that changes when anything outside the workflow would change the output."""
         return "\n".join(map(file_identity, self.files_read()))
 
-    def query(self, inputs: Sequence[Dataset], arguments: Mapping[str, Any]) -> Results:
+    def query(self, inputs: Sequence[Dataset], output: Dataset, arguments: Mapping[str, Any]) -> Results:
         """Answer a read-only question from the window, such as a slider's position."""
         raise DataError(f"{self.title} has no interactive results.")
 

@@ -27,11 +27,32 @@ class Action:
     label: str
     patch: Mapping[str, Mapping[str, Any]]
     """New values by node id and setting."""
+    immediate: bool = False
+    """In the answer to a form: apply it without another click."""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    label: str
+    default: str = ""
+    choices: tuple[str, ...] = ()
+    """Empty for free text."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """Fields beside the results. Submitting asks the node's `query`, with `arguments` and the texts under `answers`."""
+
+    title: str
+    button: str
+    questions: list[Question]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Slider:
-    """A number to drag beside the results. The node's `query` answers each position; letting go sets `setting`."""
+    """A number to drag. The node's `query` answers each position, given as `value`; letting go sets `setting`."""
 
     label: str
     setting: str
@@ -54,3 +75,4 @@ class Results:
     """The node id of the best model, where the node compares models."""
     actions: list[Action] = field(default_factory=list)
     sliders: list[Slider] = field(default_factory=list)
+    forms: list[Form] = field(default_factory=list)

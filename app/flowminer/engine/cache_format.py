@@ -17,7 +17,7 @@ from flowminer.core.columns import Column, text_column
 from flowminer.core.dataset import Dataset
 from flowminer.core.lineage import Lineage
 from flowminer.core.prediction import Prediction
-from flowminer.core.results import Action, Message, Results, Slider
+from flowminer.core.results import Action, Form, Message, Results, Slider
 from flowminer.core.variables import Variable
 from flowminer.engine.states import Summary
 
@@ -32,6 +32,7 @@ class _StoredResults:
     champion: str
     actions: list[Action]
     sliders: list[Slider]
+    forms: list[Form]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from flowminer.core.charts import Guide, Mark, Plot, Series
+from flowminer.core.charts import Guide, Mark, Plot, Series, Surface
 from flowminer.export.charts.axes import label_categories, make_panels, panel_grid, shortened
 from flowminer.export.style import Style
 
@@ -39,6 +40,9 @@ def draw(plot: Plot, figure: Figure, style: Style) -> None:
         shown = [series for series in plot.series if series.panel == name]
         categories = _categories(plot.series if plot.shared_axes else shown)
         bars = [series.name for series in shown if series.mark == Mark.BARS]
+        for surface in plot.surfaces:
+            if surface.panel == name:
+                _draw_surface(axes, surface, colors, style)
         for index, series in enumerate(plot.series):
             if series.panel == name:
                 for artist in _draw_series(axes, series, categories, bars, colors[series.name], plot.horizontal):
@@ -61,6 +65,19 @@ def _panel_names(plot: Plot) -> list[str]:
 
 def _categories(series: list[Series]) -> list[str]:
     return list(dict.fromkeys(x for one in series for x in one.x if isinstance(x, str)))
+
+
+def _draw_surface(axes: Axes, surface: Surface, colors: dict[str, str], style: Style) -> None:
+    grid = (surface.x, surface.y, np.array(surface.values, float))
+    if surface.contours:
+        dashes = ["-" if level == 0 else "--" for level in surface.contours]
+        axes.contour(*grid, levels=surface.contours, colors=style.ink, linewidths=1, linestyles=dashes)
+    elif surface.regions:
+        shades = ListedColormap([colors.get(name, style.muted) for name in surface.regions])
+        axes.pcolormesh(*grid, cmap=shades, vmin=-0.5, vmax=len(surface.regions) - 0.5, alpha=0.2, rasterized=True)
+    else:
+        shading = axes.contourf(*grid, levels=12, cmap="cividis", alpha=0.55)
+        axes.figure.colorbar(shading, ax=axes).ax.tick_params(colors=style.muted, labelsize=8)
 
 
 def _draw_series(
