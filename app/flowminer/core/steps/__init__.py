@@ -9,9 +9,10 @@ from pydantic import Discriminator
 from flowminer.core.columns import Column, Columns
 from flowminer.core.steps.dense import DenseLayers
 from flowminer.core.steps.derive import Derive
+from flowminer.core.steps.reference import ReferenceSet
 from flowminer.core.steps.trees import TreeEnsemble
 
-Step = Annotated[Derive | TreeEnsemble | DenseLayers, Discriminator("kind")]
+Step = Annotated[Derive | TreeEnsemble | DenseLayers | ReferenceSet, Discriminator("kind")]
 
 
 def apply_steps(steps: Iterable[Step], columns: Columns, rows: int) -> dict[str, Column]:
