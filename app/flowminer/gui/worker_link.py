@@ -35,6 +35,7 @@ class WorkerLink(QObject):
         self._buffer = bytearray()
         self._waiting: dict[int, _Callbacks] = {}
         self._ids = itertools.count()
+        self._closed = False
 
     def request(
         self,
@@ -46,6 +47,8 @@ class WorkerLink(QObject):
         **arguments: Any,
     ) -> None:
         """Call `module:function` in the worker. Exactly one of `on_result` and `on_error` follows."""
+        if self._closed:
+            return
         request = Request(next(self._ids), service, arguments)
         self._waiting[request.id] = _Callbacks(on_result, on_error or self.failed.emit, on_event)
         self.start().write(pack(request))
@@ -63,6 +66,14 @@ class WorkerLink(QObject):
     def stop(self) -> None:
         """Kill the worker. Every waiting request fails with STOPPED."""
         self._end(STOPPED)
+
+    def close(self) -> None:
+        """End the worker for good. No callback follows, since its widget may be gone."""
+        self._closed = True
+        self._waiting.clear()
+        self._end(STOPPED)
+        for process in self.findChildren(QProcess):
+            process.waitForFinished(1000)
 
     def _crashed(self) -> None:
         self._end(CRASHED)
