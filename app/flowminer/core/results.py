@@ -73,6 +73,8 @@ class Results:
     """A few words for the canvas."""
     champion: str = ""
     """The node id of the best model, where the node compares models."""
+    size: int = 0
+    """How many rules, terms or weights a person must read to know the model. Set in replays too."""
     actions: list[Action] = field(default_factory=list)
     sliders: list[Slider] = field(default_factory=list)
     forms: list[Form] = field(default_factory=list)

@@ -30,6 +30,7 @@ class _StoredResults:
     messages: list[Message]
     headline: str
     champion: str
+    size: int
     actions: list[Action]
     sliders: list[Slider]
     forms: list[Form]
