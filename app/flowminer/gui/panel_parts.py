@@ -1,0 +1,251 @@
+"""Small widgets and wordings that the property panel and the results window share."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QTableView,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from flowminer.engine.services.views import Cell
+from flowminer.gui import theme
+
+Tone = Literal["note", "warning", "error"]
+Layout = TypeVar("Layout", bound=QBoxLayout)
+
+_ACRONYMS = {"roc", "ks", "ase", "rmse", "mae", "aic", "sbc", "svm", "sql", "url", "woe", "id3", "c45", "cart", "rbf"}
+
+
+def titled(name: str) -> str:
+    """'cumulative_lift' as 'Cumulative lift'."""
+    words = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
+    return words[:1].upper() + words[1:]
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and shows `<b>` as typed."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def button_text(text: str) -> str:
+    """Qt takes a lone & for a shortcut."""
+    return text.replace("&", "&&")
+
+
+def cell_text(cell: Cell) -> str:
+    """A value for reading: whole numbers in full, and others to about five digits."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    size = abs(cell)
+    if size < 1e15 and cell == int(cell):
+        return str(int(cell))
+    if 1 <= size < 1e15:
+        return f"{cell:.{4 if size < 100 else 2}f}".rstrip("0").rstrip(".")
+    return f"{cell:.5g}"
+
+
+def label(text: str = "", *, muted: bool = False, bold: bool = False, scale: float = 1, wrap: bool = True) -> QLabel:
+    """Plain text. A wrapping label never widens its panel."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    font = made.font()
+    font.setBold(bold)
+    font.setPointSizeF(font.pointSizeF() * scale)
+    made.setFont(font)
+    if muted:
+        made.setProperty("tone", "muted")
+    if wrap:
+        made.setMinimumWidth(1)
+    return made
+
+
+def hint(text: str = "") -> QLabel:
+    return label(text, muted=True, scale=0.9)
+
+
+def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    made = QPushButton(button_text(text), autoDefault=False)
+    made.setProperty("primary", primary)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
+    """None is a stretch."""
+    return _filled(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: QWidget | QLayout | None, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin)
+
+
+def _filled(layout: Layout, parts: tuple[QWidget | QLayout | None, ...], spacing: int, margin: int) -> Layout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def pop_up(parent: QWidget, point: QPoint, *groups: Mapping[str, Callable[[], object]]) -> None:
+    """A menu at a point on the screen, with a line between groups."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for group in groups:
+        menu.addSeparator()
+        for text, chosen in group.items():
+            menu.addAction(button_text(text), chosen)
+    menu.popup(point)
+
+
+def discard(widget: QWidget) -> None:
+    """Safe from inside the widget's own signal."""
+    widget.hide()
+    widget.deleteLater()
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            discard(widget)
+        elif inner := item.layout():
+            clear(inner)
+
+
+class Scroller(QScrollArea):
+    """Scrolls down, never sideways."""
+
+    def __init__(self, content: QWidget | None = None) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if content:
+            self.show_content(content)
+
+    def show_content(self, content: QWidget) -> None:
+        if old := self.takeWidget():
+            old.setParent(self)
+            discard(old)
+        content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setWidget(content)
+
+
+class Combo(QComboBox):
+    """Narrows to fit its panel, and leaves the wheel to the panel, so that scrolling never changes a value."""
+
+    def __init__(self, editable: bool = False) -> None:
+        super().__init__(editable=editable, minimumContentsLength=6, maxVisibleItems=20)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class IconButton(QToolButton):
+    def __init__(self, icon: str, purpose: str, clicked: Callable[[], object], *, labeled: bool = False) -> None:
+        super().__init__(autoRaise=True)
+        self.setText(button_text(purpose))
+        self.setToolTip("" if labeled else tip(purpose))
+        self.setIcon(theme.icon(icon))
+        self.setIconSize(QSize(16, 16))
+        if labeled:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.clicked.connect(lambda: clicked())
+
+
+class Banner(QWidget):
+    """A tinted sentence with room for buttons. Hidden while it has nothing to say."""
+
+    def __init__(self, *buttons: QWidget, text: str = "", tone: Tone = "error") -> None:
+        super().__init__()
+        self._label, self._tone = label(), tone
+        self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        layout = row(self._label, *buttons)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(11, 4, 5, 4)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._label.setText(text)
+        if not text:
+            self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._label.text()
+
+    def say(self, text: str, tone: Tone = "error") -> None:
+        self._tone = tone
+        self._label.setText(text)
+        self.setVisible(bool(text))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        color = QColor(getattr(theme.colors(), "accent" if self._tone == "note" else self._tone))
+        with QPainter(self) as painter:
+            painter.fillRect(QRectF(0, 0, 3, self.height()), color)
+            color.setAlpha(30)
+            painter.fillRect(self.rect(), color)
+
+
+class Dialog(QDialog):
+    """Deleted once closed. Subclasses put `ends()` last in their layout."""
+
+    def __init__(self, parent: QWidget | None, title: str, width: int, height: int, confirm: str = "OK") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(QSize(width, height).boundedTo(self.screen().availableSize() - QSize(40, 70)))
+        self.confirm = button(confirm, self.accept, primary=True)
+        self.confirm.setMinimumWidth(80)
+
+    def ends(self, beside: QWidget | None = None) -> QHBoxLayout:
+        layout = row(beside, button("Cancel", self.reject), self.confirm)
+        layout.setStretch(0, 1)
+        return layout
+
+
+def style_table(table: QTableView) -> None:
+    """The compact look that every table has."""
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setAlternatingRowColors(True)
+    table.setTabKeyNavigation(False)
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setHighlightSections(False)
+    numbers = table.verticalHeader()
+    numbers.setHighlightSections(False)
+    numbers.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    numbers.setMinimumSectionSize(1)
+    numbers.setDefaultSectionSize(table.fontMetrics().height() + 7)
+    numbers.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

@@ -1,0 +1,84 @@
+"""What opens beside a chart: the node's answer about a part of it, and the rows behind that part."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
+
+from flowminer.core.charts import Selection
+from flowminer.engine.services.views import Overview, TableSource
+from flowminer.gui.panel_parts import IconButton, Scroller, column, discard, holding, label, row, tip
+from flowminer.gui.results.answers import AnswerView
+from flowminer.gui.results.interaction import Interaction
+from flowminer.gui.results.table_page import TablePage
+
+_DETAILS, _ROWS = 0, 1
+
+
+class SidePane(QWidget):
+    closed = Signal()
+
+    def __init__(self, interaction: Interaction) -> None:
+        super().__init__()
+        self._interaction = interaction
+        self.answer = AnswerView(interaction, headed=False)
+        self.rows: TablePage | None = None
+        self._source: TableSource | None = None
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.addTab("Details")
+        self.tabs.addTab("Rows")
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.title = label(bold=True, wrap=False)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._tools, self._pages = row(), QStackedWidget()
+        self._pages.addWidget(Scroller(holding(column(self.answer, margin=6))))
+        heading = row(self.tabs, self.title, self._tools, IconButton("mdi6.close", "Close", self.closed.emit))
+        heading.setStretch(1, 1)
+        heading.setContentsMargins(6, 0, 2, 0)
+        self.setLayout(column(heading, self._pages, spacing=0))
+        self._ask = interaction.asker(self, self._answered, self.answer.show_failure)
+        self._query: Mapping[str, Any] | None = None
+        self.hide()
+
+    def open(
+        self, title: str, selection: Selection, row_ids: tuple[int, ...] = (), query: Mapping[str, Any] | None = None
+    ) -> None:
+        if (origin := self._interaction.origin) is None:
+            return
+        self._source = TableSource(origin, selection=selection, row_ids=row_ids)
+        if self.rows:
+            discard(self.rows.tools)
+            discard(self.rows)
+            self.rows = None
+        self._name(title)
+        self.tabs.setVisible(bool(query))
+        if not query or not self._query:
+            self.tabs.setCurrentIndex(_DETAILS if query else _ROWS)
+        self._query = query
+        if query:
+            # Until the answer comes, the buttons are those of another box.
+            self.answer.setEnabled(False)
+            self._ask(query)
+        self._show_tab()
+        self.show()
+
+    def _name(self, title: str) -> None:
+        self.title.setText(" ".join(title.split()))
+        self.title.setToolTip(tip(title))
+
+    def _answered(self, answer: Overview) -> None:
+        self.answer.setEnabled(True)
+        self.answer.show_answer(answer)
+        if answer.headline and self._query:
+            self._name(answer.headline)
+
+    def _show_tab(self) -> None:
+        is_rows = self.tabs.currentIndex() == _ROWS
+        if is_rows and self.rows is None and self._source:
+            self.rows = TablePage(self._interaction.document, self._source)
+            self._pages.addWidget(self.rows)
+            self._tools.addWidget(self.rows.tools)
+        if self.rows:
+            self.rows.tools.setVisible(is_rows)
+        self._pages.setCurrentWidget(self.rows if is_rows and self.rows else self._pages.widget(0))

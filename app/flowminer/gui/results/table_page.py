@@ -1,0 +1,125 @@
+"""A table that sorts, copies and saves."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+
+from flowminer.core.errors import counted
+from flowminer.engine.services.views import TableSource
+from flowminer.gui.document import Document
+from flowminer.gui.latest_request import LatestRequest
+from flowminer.gui.panel_parts import Banner, IconButton, cell_text, column, holding, label, pop_up, row, style_table
+from flowminer.gui.results.saving import ask_where
+from flowminer.gui.results.table_model import BLOCK_COLUMNS, SERVICES, PagedTable
+
+_MEASURED_ROWS = 30
+_WIDEST = 520
+
+
+class _Header(QHeaderView):
+    """Qt's own header asks about every row of a selected column, for each heading it paints."""
+
+    def __init__(self, orientation: Qt.Orientation, table: QTableView) -> None:
+        super().__init__(orientation, table)
+        self.setSectionsClickable(True)
+
+    def setSelectionModel(self, model: object) -> None:
+        pass
+
+
+class TablePage(QWidget):
+    """Whoever shows the page places its `tools`."""
+
+    def __init__(self, document: Document, source: TableSource) -> None:
+        super().__init__()
+        self._document = document
+        self.model = PagedTable(document.link, source, self)
+        self.table = QTableView(frameShape=QTableView.Shape.NoFrame, cornerButtonEnabled=False)
+        self.table.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self.table))
+        style_table(self.table)
+        self.table.setModel(self.model)
+        self.table.verticalHeader().setVisible(not source.name)
+        header = self.table.horizontalHeader()
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.table.setSortingEnabled(True)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._offer)
+        self.table.installEventFilter(self)
+        self.problem, self.status = Banner(), label("Reading…", muted=True, wrap=False)
+        self.save_button = IconButton("mdi6.download", "Save as CSV…", self.save)
+        copy = IconButton("mdi6.content-copy", "Copy the selected cells, or else the whole table", self.copy)
+        self.tools = holding(row(self.status, copy, self.save_button, spacing=2))
+        self.setLayout(column(self.problem, self.table, spacing=0))
+        self.model.renewed.connect(self._opened)
+        self.model.failed.connect(self._fail)
+        self._copying = LatestRequest(document.link, self, f"{SERVICES}:copied", self._copied, self.problem.say)
+        self._saving = LatestRequest(document.link, self, f"{SERVICES}:save", self._saved, self.problem.say)
+
+    def copy(self) -> None:
+        """The rows and columns that the selection touches."""
+        shape, runs = self.model.shape, list(self.table.selectionModel().selection())
+        rows = _merged([range(run.top(), run.bottom() + 1) for run in runs]) or [range(shape.rows)]
+        columns = sorted({place for run in runs for place in range(run.left(), run.right() + 1)})
+        self._copying.ask(
+            source=self.model.source, order=self.model.order, rows=rows, columns=columns or range(len(shape.columns))
+        )
+
+    def save(self) -> None:
+        source = self.model.source
+        if path := ask_where(self, self._document, f"{source.origin.node}_{source.name or 'rows'}", "csv"):
+            self.save_to(path)
+
+    def save_to(self, path: Path) -> None:
+        self.status.setText("Saving…")
+        self._saving.ask(source=self.model.source, order=self.model.order, path=path, workflow=self._document.workflow)
+
+    def eventFilter(self, watched: object, event: object) -> bool:
+        """Keep Ctrl+C from the window's own Copy, and from Qt's, which takes one cell."""
+        if not (isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy)):
+            return False
+        if event.type() == QKeyEvent.Type.KeyPress:
+            self.copy()
+        event.accept()
+        return True
+
+    def _opened(self) -> None:
+        shape, metrics = self.model.shape, self.table.fontMetrics()
+        self.problem.say("")
+        self.status.setText(counted(shape.rows, "row"))
+        if self.model.order:  # Sorting leaves the columns as wide as they were.
+            return
+        self.table.verticalHeader().setFixedWidth(metrics.horizontalAdvance("0" * max(len(str(shape.rows)), 6)) + 14)
+        for place, name in enumerate(shape.columns[: 5 * BLOCK_COLUMNS]):
+            texts = [cell_text(cell)[:100] for cell in self.model.first_cells(place, _MEASURED_ROWS)] or ["0" * 8]
+            widest = max(metrics.horizontalAdvance(name) + 10, metrics.horizontalAdvance(max(texts, key=len)))
+            self.table.setColumnWidth(place, min(widest + 18, _WIDEST))
+
+    def _fail(self, reason: str) -> None:
+        self.status.clear()
+        self.problem.say(reason, "warning")
+
+    def _offer(self, point: QPoint) -> None:
+        choices = {"Copy": self.copy, "Select all": self.table.selectAll, "Save as CSV…": self.save}
+        pop_up(self, self.table.viewport().mapToGlobal(point), choices)
+
+    def _copied(self, text: str) -> None:
+        QGuiApplication.clipboard().setText(text)
+        self.problem.say("")
+
+    def _saved(self, rows: int) -> None:
+        self.problem.say("")
+        self.status.setText(f"{counted(rows, 'row')} saved")
+
+
+def _merged(runs: Sequence[range]) -> list[range]:
+    merged: list[range] = []
+    for run in sorted(runs, key=lambda run: run.start):
+        if merged and run.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, run.stop))
+        else:
+            merged.append(run)
+    return merged
