@@ -13,6 +13,7 @@ from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, WorkflowError, suggestion
 from flowminer.core.model import Model
 from flowminer.core.results import Message, Results
+from flowminer.engine.deployment import model_at
 from flowminer.engine.states import Status, Summary
 from flowminer.engine.workflow import Workflow
 
@@ -59,7 +60,7 @@ class NodeRun:
     @property
     def model(self) -> Model:
         """The fitted path up to this node; for an assessment, its champion's."""
-        return self.dataset.model
+        return model_at(self._finished(), self.id)
 
     def _finished(self) -> Runner:
         if self.summary is None:

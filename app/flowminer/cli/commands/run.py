@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -22,9 +23,21 @@ def _chart_formats(context: click.Context, parameter: click.Parameter, text: str
 @click.option("--set", "overrides", multiple=True, metavar="NODE.SETTING=VALUE", help="Change a setting for this run.")
 @click.option("--charts", default="png", callback=_chart_formats, help="Any of png,svg,pdf, or none. [default: png]")
 @click.option("--no-cache", is_flag=True, help="Run every node, and keep nothing for next time.")
-def command(flow: str, out: Path, overrides: tuple[str, ...], charts: list[str], no_cache: bool) -> None:
+@click.option("--report", is_flag=True, help="Also write report.html and report.pdf.")
+@click.option("--cluster", "address", metavar="ADDRESS", help="Run folds and tuning trials on this Dask cluster.")
+def command(
+    flow: str,
+    out: Path,
+    overrides: tuple[str, ...],
+    charts: list[str],
+    no_cache: bool,
+    report: bool,
+    address: str | None,
+) -> None:
     """Run a workflow with no display, and write its tables and charts."""
     from flowminer.engine.cache import Cache
+    from flowminer.engine.cluster import connect
+    from flowminer.engine.replay import run_locally
     from flowminer.engine.runner import Runner
     from flowminer.export.run_folder import write_run
 
@@ -32,9 +45,15 @@ def command(flow: str, out: Path, overrides: tuple[str, ...], charts: list[str],
     apply_overrides(workflow, overrides)
     workflow.check_runnable()
     out.mkdir(parents=True, exist_ok=True)
-    with run_progress() as report:
-        run = Runner(workflow, Cache() if no_cache else Cache.on_disk(), report).run()
+    with nullcontext() if address is None else connect(address) as cluster, run_progress() as progress:
+        cache = Cache() if no_cache else Cache.on_disk()
+        run = Runner(workflow, cache, progress, cluster.map if cluster else run_locally).run()
     write_run(run, out, charts)
+    if report:
+        from flowminer.export.report import write_report
+
+        write_report(run, out / "report.html")
+        write_report(run, out / "report.pdf")
     for error in run.errors:
         click.echo(error, err=True)
     sys.exit(1 if run.errors else 0)

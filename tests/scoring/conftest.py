@@ -1,0 +1,1 @@
+from tests.scoring.engines import engines  # noqa: F401
