@@ -29,6 +29,8 @@ class Action:
     """New values by node id and setting."""
     immediate: bool = False
     """In the answer to a form: apply it without another click."""
+    row: int | None = None
+    """It belongs to this row of the first table beside it, and is offered when that row is selected."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -122,8 +123,6 @@ class Workflow:
 
     def check_structure(self) -> None:
         """Refuse what no edit in the window could produce. A half-built workflow passes."""
-        import networkx as nx
-
         folded: dict[str, str] = {}
         for node_id, entry in self.nodes.items():
             if not _NODE_ID.fullmatch(node_id):
@@ -132,10 +131,11 @@ class Workflow:
                 raise WorkflowError(f"The ids '{twin}' and '{node_id}' differ only in letter case. Rename one.")
             _check_setting_names(node_id, entry.spec, entry.settings)
             self._check_links(node_id, entry)
-        graph = self.graph()
-        if not nx.is_directed_acyclic_graph(graph):
-            cycle = [source for source, _ in nx.find_cycle(graph)]
-            raise WorkflowError(f"The links {' -> '.join([*cycle, cycle[0]])} form a cycle. Remove one of them.")
+        # The window opens files through here, and networkx takes longer to import than the window to appear.
+        try:
+            TopologicalSorter({node_id: entry.inputs for node_id, entry in self.nodes.items()}).prepare()
+        except CycleError as error:
+            raise WorkflowError(f"The links {' -> '.join(error.args[1])} form a cycle. Remove one of them.") from None
 
     def check_runnable(self) -> None:
         self.check_structure()

@@ -168,20 +168,20 @@ def _section(header: str, table: Mapping[str, Any]) -> str:
     lines = []
     for name, value in table.items():
         if isinstance(value, Mapping) and value:
-            lines += [f"{_key(name)}.{_key(key)} = {_inline(inner)}\n" for key, inner in value.items()]
+            lines += [f"{_key(name)}.{_key(key)} = {inline_toml(inner)}\n" for key, inner in value.items()]
         else:
-            lines.append(f"{_key(name)} = {_inline(value)}\n")
+            lines.append(f"{_key(name)} = {inline_toml(value)}\n")
     return header + "".join(lines)
 
 
 def _key(name: object) -> str:
-    return str(name) if re.fullmatch(r"[A-Za-z0-9_-]+", str(name)) else _inline(str(name))
+    return str(name) if re.fullmatch(r"[A-Za-z0-9_-]+", str(name)) else inline_toml(str(name))
 
 
-def _inline(value: Any) -> str:
+def inline_toml(value: Any) -> str:
     if isinstance(value, Mapping):
-        pairs = ", ".join(f"{_key(key)} = {_inline(inner)}" for key, inner in value.items() if inner is not None)
+        pairs = ", ".join(f"{_key(key)} = {inline_toml(inner)}" for key, inner in value.items() if inner is not None)
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(map(inline_toml, value))}]"
     return tomli_w.dumps({"value": value}).removeprefix("value = ").removesuffix("\n")
