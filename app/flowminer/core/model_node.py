@@ -1,9 +1,11 @@
 """The base of every model node: it poses the problem, applies the fit and reports its statistics."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+from flowminer.core.case import case_form, case_results, columns_for_case, typed_case
 from flowminer.core.columns import Columns
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
@@ -11,10 +13,11 @@ from flowminer.core.expressions.tree import Name, call, lookup
 from flowminer.core.node import Capability, Context, Node, StepNode, Tab
 from flowminer.core.prediction import Prediction
 from flowminer.core.problem import Problem
+from flowminer.core.results import Results
 from flowminer.core.statistics import fit_statistics, headline, outcomes_by_partition
 from flowminer.core.steps import Step
 from flowminer.core.steps.derive import Derive
-from flowminer.core.variables import Level, Role, Variable, Variables, level_text, with_role
+from flowminer.core.variables import Level, Role, Variable, Variables, with_role
 
 
 class ModelNode(Node):
@@ -36,7 +39,22 @@ class ModelNode(Node):
             raise DataError("There are no inputs. Give at least one variable the role input.")
         _warn_of_giveaway(data, problem, context)
         steps = [*self.fit(problem, context), *_prior_correction(problem)]
-        return with_prediction(data, problem.prediction, steps, context)
+        scored = with_prediction(data, problem.prediction, steps, context)
+        if context.reporting:
+            context.results.forms += case_form(scored, problem.train.data)
+        return scored
+
+    def query(self, inputs: Sequence[Dataset], output: Dataset, arguments: Mapping[str, Any]) -> Results:
+        """Score the case typed into the form."""
+        raw = typed_case(output, arguments["answers"])
+        results = case_results(output, raw)
+        case = columns_for_case(inputs[0], [variable.name for variable in inputs[0].inputs()], raw)
+        if explanation := self.explain(self.own_steps(output), case, output.require_prediction()):
+            results.texts["explanation"] = explanation
+        return results
+
+    def own_steps(self, output: Dataset) -> list[Step]:
+        return [bound.step for bound in output.lineage.steps if bound.node == self.id]
 
     def describe(self, inputs: Sequence[Variables]) -> Variables:
         described = dict(inputs[0])
@@ -72,12 +90,9 @@ def prediction_variables(prediction: Prediction) -> list[Variable]:
 
 
 def _prior_correction(problem: Problem) -> list[Derive]:
-    """Move probabilities from the training rows' class mix to the true one."""
-    priors = problem.target.priors
-    if not (priors and problem.classes):
+    if not (problem.target.priors and problem.classes):
         return []
-    shares = problem.class_shares(problem.train)
-    factors = [priors[level_text(level)] / share for level, share in zip(problem.classes, shares, strict=True)]
+    factors = problem.prior_factors()
     return problem.from_weights([Name(name) * factor for name, factor in zip(problem.outputs, factors, strict=True)])
 
 

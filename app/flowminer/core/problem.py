@@ -43,10 +43,10 @@ class Problem:
     """Only for choosing among candidates, such as a size or when to stop. It may be empty."""
 
     @classmethod
-    def of(cls, model: str, data: Dataset, context: Context) -> Problem:
+    def of(cls, model: str, data: Dataset, context: Context | None = None) -> Problem:
         target = data.target
         train = _usable(data.train, target)
-        if dropped := len(data.train) - len(train):
+        if context and (dropped := len(data.train) - len(train)):
             reason = "no target" if data.weights is None else "no target or no frequency"
             context.note("rows_without_target", f"The fit leaves out {counted(dropped, 'training row')} with {reason}.")
         if len(train) == 0:
@@ -75,6 +75,13 @@ class Problem:
     def class_shares(self, examples: Examples) -> Floats:
         counts = np.bincount(examples.y, examples.weights, len(self.classes))
         return counts / counts.sum()
+
+    def prior_factors(self) -> Floats:
+        """What moves each class's probability from the training rows' mix to the true one."""
+        if not self.target.priors:
+            return np.ones(len(self.classes))
+        true_shares = np.array([self.target.priors.get(level_text(level), 0.0) for level in self.classes])
+        return true_shares / self.class_shares(self.train)
 
     def folds(self, count: int, seed: int) -> Ints:
         """A fold number for each training row, with the classes spread evenly."""

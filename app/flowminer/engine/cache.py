@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -42,13 +43,13 @@ class Cache:
 
     def store(self, key: str, summary: Summary, results: Results, data: Dataset, inputs: Sequence[Dataset]) -> None:
         self._memory |= {(key, "summary"): summary, (key, "results"): results, (key, "dataset"): data}
-        if self._folder:
-            with (
-                suppress(OSError),
-                atomic_path(self._folder / f"{key}.zip") as scratch,
-                ZipFile(scratch, "w") as archive,
-            ):
+        if self._folder is None:
+            return
+        try:
+            with atomic_path(self._folder / f"{key}.zip") as scratch, ZipFile(scratch, "w") as archive:
                 cache_format.write_entry(archive, summary, results, data, inputs)
+        except Exception:  # The results stand, whether or not they can be kept.
+            logging.debug("Could not cache %s", key, exc_info=True)
 
     def tidy(self, keys_in_use: Collection[str]) -> None:
         """Free the memory of other entries' rows, and delete the least recently used files past the size limit."""

@@ -62,7 +62,7 @@ def write_entry(archive: ZipFile, summary: Summary, results: Results, data: Data
     _write(archive, "summary", summary)
     _write(archive, "results", replace(_StoredResults(**vars(results)), tables=list(results.tables)))
     for index, table in enumerate(results.tables.values()):
-        archive.writestr(f"table{index}", memoryview(pa.ipc.serialize_pandas(table, preserve_index=False)))
+        archive.writestr(f"table{index}", _arrow_bytes(table))
     if passed_on := [index for index, source in enumerate(inputs) if source is data]:
         archive.writestr("same_as_input", str(passed_on[0]))
         return
@@ -101,6 +101,13 @@ def read_dataset(archive: ZipFile, input_at: Callable[[int], Dataset]) -> Datase
     }
     row_ids, partition = _read_column(archive, "row_ids"), _read_column(archive, "partition")
     return Dataset(columns, stored.variables, row_ids, partition, _read(archive, "lineage", Lineage), stored.prediction)
+
+
+def _arrow_bytes(frame: pd.DataFrame) -> memoryview:
+    table, sink = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return memoryview(sink.getvalue())
 
 
 def _write_column(archive: ZipFile, member: str, column: Column) -> None:

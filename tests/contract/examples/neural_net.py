@@ -1,0 +1,1 @@
+VARIANTS = [{"max_iterations": 10}]

@@ -1,0 +1,1 @@
+VARIANTS = [{}, {"selection": "stepwise", "degree": 2, "interactions": True, "coding": "reference"}]
