@@ -44,6 +44,18 @@ class Partition(StrEnum):
 
 
 @dataclass(frozen=True)
+class Spelling:
+    """How a file wrote a column's values, so that new rows can be read alike. Empty where it did not show."""
+
+    decimal: str = ""
+    date_order: str = ""
+    zone: str = ""
+    """The offset from UTC in which its times are held, as in +02:00."""
+    missing: tuple[str, ...] = ()
+    """Words that stand for a missing value."""
+
+
+@dataclass(frozen=True)
 class Variable:
     name: str
     kind: Kind = Kind.NUMBER
@@ -59,6 +71,7 @@ class Variable:
     value_labels: Mapping[str, str] = field(default_factory=dict)
     note: str = ""
     """How the column was read, or why it has this role."""
+    spelling: Spelling = Spelling()
     provisional: bool = False
     """Described before a run, which may turn out otherwise."""
 
