@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -40,6 +41,9 @@ def main() -> None:
     # Replies get their own copy of standard output, so that a library's print cannot corrupt them.
     replies, sending, cache = os.fdopen(os.dup(1), "wb"), threading.Lock(), Cache.on_disk()
     os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is for the window, whose end is ours too.
+    if sys.platform != "win32":
+        os.nice(5)  # With every core busy, the window still comes first.
 
     def send(reply: Reply) -> None:
         packed = pack(reply)

@@ -11,7 +11,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from flowminer.core.files import file_identity
 from flowminer.engine.editing import downstream, upstream
+from flowminer.engine.layout import complete_layout
 from flowminer.engine.states import Outlook, Status, Summary, Update
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.worker_link import CRASHED, STOPPED, WorkerLink
@@ -34,6 +36,8 @@ class Document(QObject):
         super().__init__(parent)
         self.workflow = Workflow()
         self.path: Path | None = None
+        self.on_disk = ""
+        """The identity of that file when it was last read or written here."""
         self.link = WorkerLink(self)
         self.undo_stack = QUndoStack(self)
         self.outlooks: dict[str, Outlook] = {}
@@ -55,18 +59,31 @@ class Document(QObject):
             self.load(workflow)
 
     @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.workflow.title or "Untitled"
+
+    @property
+    def stem(self) -> str:
+        """What to call files made from it."""
+        return self.path.stem if self.path else self.name
+
+    @property
     def settled(self) -> bool:
         """Nothing is running, and the outlooks describe the workflow as it stands."""
         return not self.running and not self._describing
 
     def load(self, workflow: Workflow, path: Path | None = None) -> None:
         self.stop()
-        self.workflow, self.path = workflow.copy(), path
+        self.workflow = replace(workflow.copy(), layout=complete_layout(workflow))
+        self.attach(path)
         self.outlooks, self.result_keys, self.summaries, self.errors = {}, {}, {}, {}
         self.undo_stack.clear()
         self.loaded.emit()
         self.changed.emit()
         self.refresh()
+
+    def attach(self, path: Path | None) -> None:
+        self.path, self.on_disk = path, file_identity(path) if path else ""
 
     @contextmanager
     def edit(self, text: str) -> Iterator[Workflow]:
@@ -74,6 +91,7 @@ class Document(QObject):
         draft = self.workflow.copy()
         yield draft
         if draft != self.workflow:
+            draft.layout = complete_layout(draft)
             self.undo_stack.push(_Edit(self, text, draft))
 
     def patch(self, text: str, settings: Mapping[str, Mapping[str, Any]]) -> None:
@@ -114,12 +132,14 @@ class Document(QObject):
         for known in (self.outlooks, self.result_keys, self.summaries, self.errors):
             for node_id in known.keys() - workflow.nodes.keys():
                 del known[node_id]
+        if not workflow.nodes:
+            self._described_nodes = None
         self.changed.emit()
         self._describe()
 
     def _describe(self) -> None:
         """One request at a time, so that a burst of edits costs two."""
-        if not self._describing and self._described_nodes != self.workflow.nodes:
+        if self.workflow.nodes and not self._describing and self._described_nodes != self.workflow.nodes:
             self._describing, self._described_nodes = True, self.workflow.nodes
             service = "flowminer.engine.worker:describe"
             self.link.request(service, self._described, self._not_described, workflow=self.workflow)

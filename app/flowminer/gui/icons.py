@@ -22,13 +22,27 @@ from PySide6.QtGui import (
     QRawFont,
 )
 
+_Tint = QColor | str | QPalette.ColorRole
 _EM = 240
 _FALLBACK = "puzzle-outline"
 
 
-def icon(name: str, color: QColor | str | None = None) -> QIcon:
+def icon(name: str, color: _Tint | None = None) -> QIcon:
     """The icon with a name such as `mdi6.play`. With no color, it follows the theme's text."""
-    return QIcon(_GlyphEngine(name, color))
+    return QIcon(_GlyphEngine(name, QPalette.ColorRole.Text if color is None else color))
+
+
+def tile_icon(name: str, color: str) -> QIcon:
+    """The icon in white on a rounded square, as a node wears it."""
+    return QIcon(_GlyphEngine(name, color, tiled=True))
+
+
+def draw_tile(painter: QPainter, box: QRectF, name: str, color: QColor | str) -> None:
+    square, inset = QPainterPath(), box.width() * 0.14
+    square.addRoundedRect(box, box.width() * 0.24, box.width() * 0.24)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.fillPath(square, QColor(color))
+    draw_icon(painter, box.adjusted(inset, inset, -inset, -inset), name, "white")
 
 
 def draw_icon(painter: QPainter, box: QRectF, name: str, color: QColor | str) -> None:
@@ -60,20 +74,20 @@ def _outline(name: str) -> QPainterPath:
 
 
 class _GlyphEngine(QIconEngine):
-    def __init__(self, name: str, color: QColor | str | None) -> None:
+    def __init__(self, name: str, color: _Tint, tiled: bool = False) -> None:
         super().__init__()
-        self._name, self._color = name, color
+        self._name, self._color, self._tiled = name, color, tiled
 
     def clone(self) -> QIconEngine:
-        return _GlyphEngine(self._name, self._color)
+        return _GlyphEngine(self._name, self._color, self._tiled)
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         palette = QGuiApplication.palette()
         if mode == QIcon.Mode.Disabled:
             color: QColor | str = palette.color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text)
         else:
-            color = self._color or palette.text().color()
-        draw_icon(painter, QRectF(rect), self._name, color)
+            color = palette.color(self._color) if isinstance(self._color, QPalette.ColorRole) else self._color
+        (draw_tile if self._tiled else draw_icon)(painter, QRectF(rect), self._name, color)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)

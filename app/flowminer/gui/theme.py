@@ -140,6 +140,17 @@ QScrollBar::handle:horizontal {{ min-width: 28px; }}
 QScrollBar::handle:hover {{ background: {link}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+#choices {{ border: none; background: transparent; outline: none; }}
+#choices::item {{ padding: 3px 4px; border-radius: 5px; }}
+#choices::item:hover, #choices::item:selected {{ background: {selection}; color: {ink}; }}
+#chooser {{ background: {card}; border: 1px solid {link}; }}
+#tab {{ border: none; border-bottom: 2px solid {border}; padding: 3px 0; color: {muted}; font-size: 10px; }}
+#tab:hover, #tab:focus, #tab:checked {{ color: {ink}; }}
+#start, #start > QWidget > QWidget {{ background: {canvas}; }}
+#card {{ background: {card}; border: 1px solid {border}; border-radius: 9px; }}
+#card:hover, #card:focus {{ border: 2px solid {accent}; outline: none; }}
+QToolBar QToolButton#run {{ background: {accent}; color: {surface}; font-weight: bold; padding: 4px 12px 4px 6px; }}
+QToolBar QToolButton#run:disabled {{ background: {border}; color: {muted}; }}
 QLabel[tone="muted"] {{ color: {muted}; }}
 QLabel[tone="warning"] {{ color: {warning}; }}
 QLabel[tone="error"] {{ color: {error}; }}

@@ -3,11 +3,12 @@
 import itertools
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject, QProcess, Signal
+from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
-from flowminer.engine.wire import Request, pack, unpack
+from flowminer.engine.wire import Reply, Request, pack, unpack
 
 STOPPED = "Stopped."
 CRASHED = "The computation ended abruptly, most likely for lack of memory. Take a sample of the rows and run again."
@@ -76,7 +77,9 @@ class WorkerLink(QObject):
             process.waitForFinished(1000)
 
     def _crashed(self) -> None:
-        self._end(CRASHED)
+        process = self._process
+        # Replies that arrived before the crash are still in the queue, and go first.
+        QTimer.singleShot(0, self, lambda: self._end(CRASHED) if self._process is process else None)
 
     def _end(self, reason: str) -> None:
         if process := self._process:
@@ -94,6 +97,10 @@ class WorkerLink(QObject):
         assert self._process
         self._buffer += self._process.readAllStandardOutput().data()
         for reply in unpack(self._buffer):
-            callbacks = self._waiting.get(reply.id) if reply.kind == "event" else self._waiting.pop(reply.id, None)
-            if callbacks:
-                getattr(callbacks, reply.kind)(reply.value)
+            # Each gets its own turn of the event loop, so a callback that opens a dialog holds up no other.
+            QTimer.singleShot(0, self, partial(self._deliver, reply))
+
+    def _deliver(self, reply: Reply) -> None:
+        callbacks = self._waiting.get(reply.id) if reply.kind == "event" else self._waiting.pop(reply.id, None)
+        if callbacks:
+            getattr(callbacks, reply.kind)(reply.value)
