@@ -23,6 +23,10 @@ class Mark(StrEnum):
     POINTS = "points"
     BARS = "bars"
     """Side by side with the panel's other bars. Text `x` gives categories, and numbers a histogram."""
+    STACKED_BARS = "stacked_bars"
+    """On top of the panel's earlier stacked bars at the same x."""
+    BOXES = "boxes"
+    """Box plots, side by side as bars are: the median at `y`, whiskers from `low` to `high`, and `quartiles`."""
     BAND = "band"
     """The area from `low` to `high`."""
 
@@ -44,6 +48,8 @@ class Series:
     """With `low`: a band's edges, or error bars on other marks."""
     row_ids: list[int] = field(default_factory=list)
     """The row behind each point."""
+    quartiles: list[tuple[float, float]] = field(default_factory=list)
+    """The edges of each box."""
 
 
 @dataclass(frozen=True)

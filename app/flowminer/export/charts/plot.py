@@ -39,13 +39,15 @@ def draw(plot: Plot, figure: Figure, style: Style) -> None:
     for axes, name in zip(panels, names, strict=True):
         shown = [series for series in plot.series if series.panel == name]
         categories = _categories(plot.series if plot.shared_axes else shown)
-        bars = [series.name for series in shown if series.mark == Mark.BARS]
+        bars = [series.name for series in shown if series.mark in (Mark.BARS, Mark.BOXES)]
+        stacks: dict[float, float] = {}
         for surface in plot.surfaces:
             if surface.panel == name:
                 _draw_surface(axes, surface, colors, style)
         for index, series in enumerate(plot.series):
             if series.panel == name:
-                for artist in _draw_series(axes, series, categories, bars, colors[series.name], plot.horizontal):
+                color = colors[series.name]
+                for artist in _draw_series(axes, series, categories, bars, stacks, color, plot.horizontal):
                     artist.set_gid(f"series{index}")
         axes.autoscale_view()
         _finish_axes(axes, plot, categories, style, room=80 // panel_grid(len(names))[1])
@@ -81,18 +83,32 @@ def _draw_surface(axes: Axes, surface: Surface, colors: dict[str, str], style: S
 
 
 def _draw_series(
-    axes: Axes, series: Series, categories: list[str], bars: list[str], color: str, horizontal: bool
+    axes: Axes,
+    series: Series,
+    categories: list[str],
+    bars: list[str],
+    stacks: dict[float, float],
+    color: str,
+    horizontal: bool,
 ) -> list[Artist]:
+    """`bars` names the series that stand side by side, and `stacks` has the height reached so far at each x."""
     position = {name: index for index, name in enumerate(categories)}
     x = np.array([position[value] if isinstance(value, str) else value for value in series.x], float)
     y = np.array(series.y, float)
     if series.mark == Mark.BAND:
         return [axes.fill_between(x, series.low, series.high, color=color, alpha=0.2, linewidth=0)]
     artists: list[Artist] = []
-    if series.mark == Mark.BARS:
-        slot = 0.8 if categories or len(x) < 2 else 0.94 * np.diff(np.unique(x)).min()
-        x += slot * ((bars.index(series.name) + 0.5) / len(bars) - 0.5)
-        artists.append(_draw_bars(axes, x, y, slot / len(bars), color, horizontal))
+    if series.mark == Mark.STACKED_BARS:
+        base = np.array([stacks.get(place, 0.0) for place in x])
+        top = base + np.nan_to_num(y)
+        stacks.update(zip(x.tolist(), top.tolist(), strict=True))
+        artists.append(_draw_bars(axes, x, base, top, _slot(x, categories), color, horizontal))
+    elif series.mark in (Mark.BARS, Mark.BOXES):
+        width = _slot(x, categories) / len(bars)
+        x += width * (bars.index(series.name) + 0.5 - len(bars) / 2)
+        if series.mark == Mark.BOXES:
+            return _draw_boxes(axes, series, x, 0.8 * width, color, horizontal)
+        artists.append(_draw_bars(axes, x, np.zeros(len(x)), np.nan_to_num(y), width, color, horizontal))
     else:
         artists += axes.plot(*((y, x) if horizontal else (x, y)), color=color, **_line_options(series))
     if series.low:
@@ -101,13 +117,31 @@ def _draw_series(
     return artists
 
 
-def _draw_bars(axes: Axes, x: np.ndarray, y: np.ndarray, width: float, color: str, horizontal: bool) -> Artist:
+def _slot(x: np.ndarray, categories: list[str]) -> float:
+    """The room for the bars at one x."""
+    return 0.8 if categories or len(x) < 2 else 0.94 * np.diff(np.unique(x)).min()
+
+
+def _draw_bars(
+    axes: Axes, x: np.ndarray, base: np.ndarray, top: np.ndarray, width: float, color: str, horizontal: bool
+) -> PolyCollection:
     """One collection, which draws many times faster than a patch for each bar."""
-    left, right, top, base = x - width / 2, x + width / 2, np.nan_to_num(y), np.zeros(len(x))
+    left, right = x - width / 2, x + width / 2
     corners = np.array([(left, base), (left, top), (right, top), (right, base)]).transpose(2, 0, 1)
     bars = PolyCollection(list(corners[..., ::-1] if horizontal else corners), facecolors=color, linewidths=0)
     (bars.sticky_edges.x if horizontal else bars.sticky_edges.y).append(0)
-    return axes.add_collection(bars)
+    axes.add_collection(bars)
+    return bars
+
+
+def _draw_boxes(axes: Axes, series: Series, x: np.ndarray, width: float, color: str, horizontal: bool) -> list[Artist]:
+    lower, upper = np.array(series.quartiles, float).reshape(-1, 2).T
+    boxes = _draw_bars(axes, x, lower, upper, width, color, horizontal)
+    boxes.set(facecolor=(color, 0.35), edgecolor=color, linewidth=1.2)
+    (boxes.sticky_edges.x if horizontal else boxes.sticky_edges.y).clear()
+    along, across = (axes.hlines, axes.vlines) if horizontal else (axes.vlines, axes.hlines)
+    whiskers = along(np.tile(x, 2), [*series.low, *upper], [*lower, *series.high], colors=color, linewidth=1.2)
+    return [boxes, whiskers, across(series.y, x - width / 2, x + width / 2, colors=color, linewidth=2.2)]
 
 
 def _line_options(series: Series) -> dict[str, Any]:
@@ -125,7 +159,7 @@ def _line_options(series: Series) -> dict[str, Any]:
 
 
 def _legend_handle(series: Series, color: str) -> Artist:
-    if series.mark in (Mark.BARS, Mark.BAND):
+    if series.mark in (Mark.BARS, Mark.STACKED_BARS, Mark.BOXES, Mark.BAND):
         return Patch(color=color, alpha=0.3 if series.mark == Mark.BAND else 1)
     if series.mark == Mark.POINTS:
         return Line2D([], [], color=color, linestyle="none", marker="o")

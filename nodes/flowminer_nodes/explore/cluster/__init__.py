@@ -1,0 +1,1 @@
+"""The Cluster node and its k-means."""

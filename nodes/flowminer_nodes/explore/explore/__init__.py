@@ -1,0 +1,1 @@
+"""The Explore node: statistics, correlations and worth."""

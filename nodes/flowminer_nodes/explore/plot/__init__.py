@@ -1,0 +1,1 @@
+"""The Plot node and its charts."""

@@ -1,0 +1,1 @@
+"""The Binning node, and the search for cuts that tell most about a target."""

@@ -1,0 +1,2 @@
+VARIANTS = [{"method": "supervised", "output": "weight_of_evidence", "class_inputs": True}, {}]
+TARGETS = ["buy"]

@@ -1,0 +1,2 @@
+VARIANTS = [{"max_clusters": 3}]
+TARGETS = ["buy"]

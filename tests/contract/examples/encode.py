@@ -1,0 +1,2 @@
+VARIANTS = [{}, {"method": "codes"}]
+TARGETS = ["buy"]

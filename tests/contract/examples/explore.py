@@ -1,0 +1,1 @@
+VARIANTS = [{}, {"correlation": "spearman", "partition": "all", "columns": ["age", "income", "region"]}]

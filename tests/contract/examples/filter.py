@@ -1,0 +1,2 @@
+VARIANTS = [{"condition": "income > 9000", "outliers": "deviations", "rare_percent": 1}]
+TARGETS = ["buy"]

@@ -1,0 +1,2 @@
+VARIANTS = [{}, {"chart": "scatter"}, {"x": "region", "y": "income"}, {"chart": "line", "x": "age", "y": "income"}]
+TARGETS = ["buy"]

@@ -1,0 +1,2 @@
+VARIANTS = [{"method": "balance"}, {"percent": 50}]
+TARGETS = ["buy"]

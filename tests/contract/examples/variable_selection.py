@@ -1,0 +1,2 @@
+VARIANTS = [{}]
+TARGETS = ["buy", "spend"]
