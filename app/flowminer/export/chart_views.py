@@ -56,16 +56,17 @@ def narrowed(chart: Chart, panel: str | None, hidden: Collection[str]) -> Chart:
     if not isinstance(chart, Plot):
         return chart
 
-    def shown(series: Series) -> Series:
-        if panel in (None, series.panel) and series.name not in hidden:
-            return series
-        place = series.panel if panel is None else panel
-        return replace(series, x=[], y=[], low=[], high=[], row_ids=[], panel=place)
-
-    wanted = {series.name for series in chart.series if panel in (None, series.panel)}
-    kept: list[Series] = []
-    for series in chart.series:
-        is_first = all(series.name != other.name for other in kept)
-        if panel in (None, series.panel) or (is_first and series.name not in wanted):
-            kept.append(shown(series))
+    kept = [_emptied(one, one.panel) if one.name in hidden else one for one in chart.series]
+    if panel is not None:
+        by_name: dict[str, list[Series]] = {}
+        for series in kept:
+            by_name.setdefault(series.name, []).append(series)
+        groups = (
+            [one for one in same if one.panel == panel] or [_emptied(same[0], panel)] for same in by_name.values()
+        )
+        kept = [series for group in groups for series in group]
     return replace(chart, series=kept, surfaces=[one for one in chart.surfaces if panel in (None, one.panel)])
+
+
+def _emptied(series: Series, panel: str) -> Series:
+    return replace(series, x=[], y=[], low=[], high=[], row_ids=[], panel=panel)

@@ -32,6 +32,16 @@ Tone = Literal["note", "warning", "error"]
 Layout = TypeVar("Layout", bound=QBoxLayout)
 
 _ACRONYMS = {"roc", "ks", "ase", "rmse", "mae", "aic", "sbc", "svm", "sql", "url", "woe", "id3", "c45", "cart", "rbf"}
+_TABLE_STYLE = """
+QTableView::item { padding: 0 5px; }
+QTableView::item:selected { background: palette(highlight); color: palette(text); }
+QHeaderView { background: palette(base); }
+QHeaderView::section, QTableCornerButton::section { background: palette(base); border: none; }
+QHeaderView::section { color: palette(placeholder-text); padding: 0 6px; }
+QHeaderView::section:horizontal { padding: 4px 6px; font-weight: 600; border-bottom: 1px solid palette(mid); }
+QHeaderView::section:horizontal:hover { color: palette(text); border-right: 1px solid palette(mid); }
+QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: top center; width: 8px; height: 8px; }
+"""
 
 
 def titled(name: str) -> str:
@@ -83,6 +93,7 @@ def hint(text: str = "") -> QLabel:
 def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -> QPushButton:
     made = QPushButton(button_text(text), autoDefault=False)
     made.setProperty("primary", primary)
+    made.setFixedHeight(made.fontMetrics().height() + 13)
     made.clicked.connect(lambda: clicked())
     return made
 
@@ -138,6 +149,25 @@ def clear(layout: QLayout) -> None:
             discard(widget)
         elif inner := item.layout():
             clear(inner)
+
+
+class Caption(QLabel):
+    """One line that takes the room it is given, and ends in an ellipsis if that is too little."""
+
+    def __init__(self, *, bold: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setFont(label(bold=bold).font())
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str) -> None:
+        self.setText(" ".join(text.split()))
+        self.setToolTip(tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.colors().ink if self.font().bold() else theme.colors().muted))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class Scroller(QScrollArea):
@@ -237,6 +267,7 @@ class Dialog(QDialog):
 
 def style_table(table: QTableView) -> None:
     """The compact look that every table has."""
+    table.setStyleSheet(_TABLE_STYLE)
     table.setShowGrid(False)
     table.setWordWrap(False)
     table.setAlternatingRowColors(True)

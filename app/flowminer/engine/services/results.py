@@ -1,5 +1,6 @@
 """A node's results and its answers to queries, for the results window."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,9 @@ from flowminer.engine.services.plain import plain
 from flowminer.engine.services.views import Origin, Overview, TableSource
 from flowminer.engine.worker import Session
 from flowminer.engine.workflow import Workflow
+
+# An answer is asked for once for its overview, and again for each of its tables.
+_recent_answers: deque[tuple[tuple[str, str], Results]] = deque(maxlen=16)
 
 
 def overview(session: Session, origin: Origin, query: Mapping[str, Any] | None = None) -> Overview:
@@ -26,8 +30,13 @@ def overview(session: Session, origin: Origin, query: Mapping[str, Any] | None =
 def results_of(session: Session, origin: Origin, query: Mapping[str, Any] | None = None) -> Results:
     if query is None:
         return session.cache.results(origin.key) or runner_of(session, origin).results(origin.node)
+    asked = (origin.key, repr(query))
+    if answer := next((answer for question, answer in list(_recent_answers) if question == asked), None):
+        return answer
     runner = runner_of(session, origin)
-    return runner.nodes[origin.node].query(runner.inputs(origin.node), runner.dataset(origin.node), query)
+    answer = runner.nodes[origin.node].query(runner.inputs(origin.node), runner.dataset(origin.node), query)
+    _recent_answers.append((asked, answer))
+    return answer
 
 
 def runner_of(session: Session, origin: Origin) -> Runner:

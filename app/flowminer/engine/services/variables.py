@@ -59,7 +59,8 @@ def _distribution(column: Column) -> Distribution:
         summary = f"{counted(len(counts), 'level')}: {', '.join(map(level_text, commonest[:5]))}"
         return Distribution([counts[level] for level in commonest], blank.missing, summary, levels)
     heights = list(counts.values()) if 0 < len(counts) <= _BARS else _histogram(known)
-    return Distribution(heights, blank.missing, f"{known.min():,.7g} to {known.max():,.7g}", levels)
+    ends = (f"{end:,.0f}" if 1000 <= abs(end) < 1e15 else f"{end:.4g}" for end in (known.min(), known.max()))
+    return Distribution(heights, blank.missing, " to ".join(ends), levels)
 
 
 def _histogram(numbers: np.ndarray) -> list[float]:

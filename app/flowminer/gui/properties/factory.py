@@ -4,7 +4,14 @@ from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.formula_editors import FormulaEditor, FormulasEditor
 from flowminer.gui.properties.nested import EntriesEditor, RecordEditor
-from flowminer.gui.properties.picked import ChoiceEditor, NameEditor, OrderEditor, SeveralEditor, SwitchEditor
+from flowminer.gui.properties.picked import (
+    ChoiceEditor,
+    LevelEditor,
+    NameEditor,
+    OrderEditor,
+    SeveralEditor,
+    SwitchEditor,
+)
 from flowminer.gui.properties.typed import LineEditor, ListEditor, LongTextEditor, NumberEditor, PathEditor, TomlEditor
 from flowminer.gui.properties.variables_editor import VariablesEditor
 
@@ -19,7 +26,7 @@ _BY_HINT: dict[str, type[Editor]] = {
 }
 _BY_TYPE: dict[str, type[Editor]] = {"string": LineEditor, "number": NumberEditor, "integer": NumberEditor}
 # A variable's own settings, once its levels are known.
-_WITH_LEVELS: dict[str, type[Editor]] = {"event": NameEditor, "order": OrderEditor}
+_WITH_LEVELS: dict[str, type[Editor]] = {"event": LevelEditor, "order": OrderEditor}
 
 
 def make_editor(field: Field, subject: Subject) -> Editor:

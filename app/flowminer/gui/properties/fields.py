@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +50,11 @@ class Field:
     @property
     def description(self) -> str:
         return self.schema.get("description", "")
+
+    @property
+    def unset_wording(self) -> str:
+        """A description that says what happens when the value is unset promises a choice made for the user."""
+        return "Automatic" if re.search(r"unset|automatic|guess", self.description, re.IGNORECASE) else "Not set"
 
     @property
     def editor(self) -> str:

@@ -34,9 +34,9 @@ class SettingRow(QWidget):
         elif editor.wide:
             top = [row(self._name, self.reset), row(editor)]
         else:
-            top = [row(self._name, editor, self.reset, spacing=3)]
+            top = [row(self._name, self.reset, editor, spacing=3)]
             top[0].setStretch(0, 4)
-            top[0].setStretch(1, 5)
+            top[0].setStretch(2, 5)
         layout = column(*top, self.problem, hint(field.description), spacing=3)
         self.setLayout(layout)
 

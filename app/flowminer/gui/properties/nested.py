@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
-from flowminer.gui.panel_parts import Combo, IconButton, clear, column, discard, hint, label, row, tip, titled
+from flowminer.gui.panel_parts import Combo, IconButton, clear, column, discard, label, row, tip, titled
 from flowminer.gui.properties.editor import Editor, EditorMaker, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.picked import SwitchEditor
 
-_ENTRIES_AT_FIRST = 8
+_ENTRIES_AT_A_TIME = 8
 
 
 class RecordEditor(Editor):
@@ -71,16 +71,16 @@ class EntriesEditor(Editor):
         self._unshown: list[tuple[str, Any]] = []
         self._list = column(spacing=4)
         self._more = IconButton("mdi6.chevron-down", "Show more", self._show_more, labeled=True)
-        self._count = hint()
         add = IconButton("mdi6.plus", "Add", self._add_blank, labeled=True)
-        self.setLayout(column(self._list, row(add, None, self._count, self._more), spacing=2))
+        self.setLayout(column(self._list, row(add, None, self._more), spacing=2))
 
     def show_value(self) -> None:
         clear(self._list)
         self.entries = []
         listed = self.value if isinstance(self.value, list | tuple) else ()
         self._unshown = list(_table(self.value).items()) if self._is_table else [("", item) for item in listed]
-        self._show_more()
+        # A list of tables, such as a tree's edits, is long to read and seldom typed.
+        self._show_more(_ENTRIES_AT_A_TIME if self._is_table else 0)
 
     def refresh(self) -> None:
         for entry in self.entries:
@@ -99,13 +99,13 @@ class EntriesEditor(Editor):
         elif (value := table if self._is_table else [value for _, value in pairs]) or self.value:
             self.choose(value or (None if self.field.optional else value))
 
-    def _show_more(self) -> None:
+    def _show_more(self, count: int = _ENTRIES_AT_A_TIME) -> None:
         """A few at a time, since a thousand editors would take seconds to make."""
-        shown, self._unshown = self._unshown[:_ENTRIES_AT_FIRST], self._unshown[_ENTRIES_AT_FIRST:]
+        shown, self._unshown = self._unshown[:count], self._unshown[count:]
         for key, value in shown:
             self._add(key, value)
         self._more.setVisible(bool(self._unshown))
-        self._count.setText(f"{len(self._unshown):,} more" if self._unshown else "")
+        self._more.setText(f"Show {len(self._unshown):,}{' more' if self.entries else ''}")
 
     def _add_blank(self) -> None:
         entry = self._add("", None)

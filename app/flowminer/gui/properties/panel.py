@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
 from flowminer.core.errors import listed
 from flowminer.engine.catalog import NodeSpec
+from flowminer.engine.editing import node_title
 from flowminer.gui import theme
 from flowminer.gui.document import Document
 from flowminer.gui.panel_parts import Banner, IconButton, Scroller, button, column, hint, holding, label, row, titled
@@ -78,7 +79,7 @@ class NodeSheet(QWidget):
         self._is_retired = False
         icon = QLabel()
         icon.setPixmap(theme.icon(spec.icon, theme.tab_color(spec.tab)).pixmap(30, 30))
-        self.name = QLineEdit(placeholderText=node_id, frame=False, toolTip="The node's name on the canvas")
+        self.name = QLineEdit(frame=False, toolTip="The node's name on the canvas")
         self.name.setFont(label(bold=True, scale=1.15).font())
         self.name.setStyleSheet("QLineEdit:!focus:!hover { background: transparent; border-color: transparent }")
         self.name.editingFinished.connect(self.rename)
@@ -87,8 +88,8 @@ class NodeSheet(QWidget):
         fields = Field.root(spec.schema).members
         self.form = SettingsForm(fields, Subject(document, node_id), make_editor)
         self.form.edited.connect(self._apply)
-        kind = hint(f"{spec.title} · {node_id}")
-        kind.setIndent(3)
+        kind = hint(f"{spec.title} · id {node_id}")
+        kind.setIndent(7)
         summary, details = _help_texts(spec)
         self._details = hint(details)
         self._details.hide()
@@ -114,7 +115,7 @@ class NodeSheet(QWidget):
     def refresh(self) -> None:
         document, entry = self._document, self._document.workflow.nodes[self.node_id]
         if not self.name.isModified():
-            self.name.setText(entry.label)
+            self.name.setText(node_title(document.workflow, self.node_id))
             self.name.setCursorPosition(0)
         outlook = document.outlooks.get(self.node_id)
         problems = dict(outlook.problems) if outlook else {}
@@ -132,6 +133,7 @@ class NodeSheet(QWidget):
         if self.name.isModified() and self.is_current():
             self.name.setModified(False)
             self._document.set_label(self.node_id, self.name.text().strip())
+            self.refresh()
 
     def _toggle_details(self) -> None:
         self._details.setVisible(self._details.isHidden())

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from flowminer.core.variables import level_text
 from flowminer.gui.panel_parts import Combo, IconButton, button, column, hint, row, tip, titled
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
@@ -35,8 +36,6 @@ class SwitchEditor(Editor):
 
 
 class ChoiceEditor(Editor):
-    unset = "Automatic"
-
     def __init__(self, field: Field, subject: Subject) -> None:
         super().__init__(field, subject)
         self.combo = Combo()
@@ -58,22 +57,18 @@ class ChoiceEditor(Editor):
         if offered != self._offered:
             self._offered = offered
             self.combo.clear()
-            unset = self.unset if self.field.optional else "Choose…"
+            unset = self.field.unset_wording if self.field.optional else "Choose…"
             self.combo.addItems([unset if choice is None else self.wording(choice) for choice in offered])
         self.combo.setCurrentIndex(offered.index(self.value))
 
     def show_guess(self, guess: Any) -> None:
         if self.field.optional and None in self._offered:
-            text = self.unset if guess is None else f"Auto: {self.wording(guess)}"
+            text = self.field.unset_wording if guess is None else f"Auto: {self.wording(guess)}"
             self.combo.setItemText(self._offered.index(None), text)
 
 
 class NameEditor(ChoiceEditor):
-    """One of the subject's columns, or one of a variable's levels."""
-
-    def __init__(self, field: Field, subject: Subject) -> None:
-        super().__init__(field, subject)
-        self.unset = "Not set" if subject.levels is None else "Automatic"
+    """One of the subject's columns."""
 
     def choices(self) -> list[Any]:
         return self.subject.names()
@@ -83,6 +78,25 @@ class NameEditor(ChoiceEditor):
 
     def refresh(self) -> None:
         self.show_value()
+
+
+class LevelEditor(NameEditor):
+    """One of a variable's levels. It can be typed too, since a rare one may be absent from the rows sampled."""
+
+    def __init__(self, field: Field, subject: Subject) -> None:
+        super().__init__(field, subject)
+        self.line = QLineEdit()
+        self.combo.setLineEdit(self.line)
+        self.combo.setCompleter(None)  # type: ignore[arg-type]
+        self.line.editingFinished.connect(self.commit)
+
+    def set_value(self, value: Any) -> None:
+        super().set_value(level_text(value) if isinstance(value, int | float) else value)
+
+    def commit(self) -> None:
+        if self.line.isModified():
+            self.line.setModified(False)
+            self.choose_and_show(self.line.text() or None)
 
 
 class SeveralEditor(Editor):

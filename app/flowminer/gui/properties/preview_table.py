@@ -37,6 +37,8 @@ class _Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLES.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return section + 1 if role == _ROLES.DisplayRole else None
+        if role == _ROLES.TextAlignmentRole:
+            return self._alignment(section)
         if role == _ROLES.ToolTipRole and self.notes:
             return tip(self.notes[section])
         return self.headings[section] if role == _ROLES.DisplayRole else None
@@ -45,13 +47,18 @@ class _Rows(QAbstractTableModel):
         cell = self.cells[index.row()][index.column()]
         if role == _ROLES.DisplayRole:
             return _text(cell)
-        if role == _ROLES.TextAlignmentRole and not isinstance(cell, str):
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == _ROLES.TextAlignmentRole:
+            return self._alignment(index.column())
         if role == _ROLES.ForegroundRole and (cell is None or index.column() in self.faded):
             return QColor(theme.colors().muted)
-        if role == _ROLES.BackgroundRole and index.column() in self.stressed:
-            return QColor(theme.colors().selection)
+        if role == _ROLES.ForegroundRole and index.column() in self.stressed:
+            return QColor(theme.colors().accent)
         return None
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        first = next((line[column] for line in self.cells if line[column] is not None), "")
+        side = Qt.AlignmentFlag.AlignLeft if isinstance(first, str) else Qt.AlignmentFlag.AlignRight
+        return side | Qt.AlignmentFlag.AlignVCenter
 
 
 class PreviewTable(QTableView):
@@ -76,4 +83,4 @@ class PreviewTable(QTableView):
         letter = self.fontMetrics().horizontalAdvance("0")
         for position, heading in enumerate(headings):
             texts = [*heading.splitlines(), *(_text(line[position]) for line in cells[:_MEASURED_ROWS])]
-            self.setColumnWidth(position, letter * min(max(map(len, texts), default=0), 32) + 22)
+            self.setColumnWidth(position, letter * min(max(map(len, texts), default=0), 32) + 26)

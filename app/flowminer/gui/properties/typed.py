@@ -14,7 +14,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
 
 from flowminer.core.variables import level_text
-from flowminer.engine.workflow_file import _inline as inline_toml
+from flowminer.engine.workflow_file import inline_toml as inline_toml
 from flowminer.gui.panel_parts import IconButton, pop_up, row, tip
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
@@ -29,7 +29,7 @@ class LineEditor(Editor):
 
     def __init__(self, field: Field, subject: Subject) -> None:
         super().__init__(field, subject)
-        self.line = QLineEdit(placeholderText="Automatic" if field.optional and not self.example else self.example)
+        self.line = QLineEdit(placeholderText=self.example or field.unset_wording * field.optional)
         self.line.setMaxLength(2**24)
         self.line.editingFinished.connect(self.commit)
         self.setFocusProxy(self.line)
@@ -52,7 +52,8 @@ class LineEditor(Editor):
 
     def show_guess(self, guess: Any) -> None:
         text = "" if guess is None else self.write(guess)
-        self.line.setPlaceholderText("Automatic" if guess is None else f"Auto: {_INVISIBLE.get(text, text)}")
+        usual = self.example or self.field.unset_wording * self.field.optional
+        self.line.setPlaceholderText(usual if guess is None else f"Auto: {_INVISIBLE.get(text, text)}")
 
     def commit(self) -> None:
         text = self.line.text()
@@ -131,6 +132,7 @@ class NumberEditor(LineEditor):
 class ListEditor(LineEditor):
     """Numbers or texts with commas between them."""
 
+    wide = True
     example = "Separate with commas"
 
     def read(self, text: str) -> Any:

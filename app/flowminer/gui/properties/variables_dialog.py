@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from flowminer.core.errors import counted
 from flowminer.core.variables import Level, Role
+from flowminer.engine.editing import node_title
 from flowminer.engine.services.views import VariablesOverview
 from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import (
@@ -41,9 +42,7 @@ class VariablesDialog(Dialog):
 
     def __init__(self, field: Field, subject: Subject, make: EditorMaker, changes: Changes, parent: QWidget) -> None:
         document = subject.document
-        super().__init__(
-            parent, f"Variables of {document.workflow.nodes[subject.node_id].label or subject.node_id}", 1120, 620
-        )
+        super().__init__(parent, f"Variables of {node_title(document.workflow, subject.node_id)}", 1120, 620)
         self._field, self._subject, self._make = field, subject, make
         self._members = {member.name: member for member in field.item.members}
         self.model = VariablesModel(changes)
@@ -144,8 +143,9 @@ class VariablesDialog(Dialog):
             shared = {model.text(name, heading) for name in names}
             values[heading.name.lower()] = shared.pop() if len(shared) == 1 else "(mixed)"
         # Settings such as the event mean nothing for an interval variable, unless one is there to be removed.
-        unused = {"event", "order", "priors", "profit"} if values["level"] == Level.INTERVAL else set()
-        unused |= {"event", "priors", "profit"} if values["role"] != Role.TARGET else set()
+        is_class_target = values["role"] == Role.TARGET and values["level"] != Level.INTERVAL
+        unused = set() if is_class_target else {"event", "priors", "profit"}
+        unused |= set() if values["level"] == Level.ORDINAL else {"order"}
         self.form.hidden = unused - values.keys()
         self.form.show_values(values)
         for name in ("role", "level"):

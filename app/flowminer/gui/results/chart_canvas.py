@@ -38,7 +38,7 @@ class ChartCanvas(QWidget):
         spot = spot_at(self.chart, self.picture, *self._pointer.toTuple()) if self.chart and self.picture else None
         if spot or self.spot:
             self.spot = spot
-            is_clickable = spot and (spot.legend is not None or _has_rows(spot))
+            is_clickable = spot and (spot.legend is not None or spot.selection)
             self.setCursor(Qt.CursorShape.PointingHandCursor if is_clickable else Qt.CursorShape.ArrowCursor)
             self.update()
 
@@ -74,7 +74,7 @@ class ChartCanvas(QWidget):
 
     def _read_out(self, painter: QPainter, spot: Spot) -> None:
         colors, metrics = theme.colors(), self.fontMetrics()
-        lines = [*spot.lines, *["Click to see the rows"] * _has_rows(spot)]
+        lines = [*spot.lines, *["Click to see the rows"] * bool(spot.selection)]
         lines = [
             metrics.elidedText(" ".join(line.split()), Qt.TextElideMode.ElideMiddle, _WIDEST_READOUT) for line in lines
         ]
@@ -91,7 +91,3 @@ class ChartCanvas(QWidget):
             painter.drawText(
                 card.topLeft() + QPointF(_PADDING, _PADDING + number * metrics.height() + metrics.ascent()), line
             )
-
-
-def _has_rows(spot: Spot) -> bool:
-    return spot.selection is not None or spot.row_id is not None

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from flowminer.core.charts import Chart, Selection
+from flowminer.core.charts import Chart
 from flowminer.export.chart_views import Picture, narrowed, panels_of
 from flowminer.export.style import Style
 from flowminer.gui import theme
@@ -24,7 +24,7 @@ class ChartPage(QWidget):
     rows_wanted = Signal(str, object, object)
     """What they are, their `Selection`, and their ids if those are known."""
 
-    def __init__(self, document: Document, name: str, chart: Chart) -> None:
+    def __init__(self, document: Document, name: str, chart: Chart, panel: str | None = None) -> None:
         super().__init__()
         self._document, self._name, self._chart = document, name, chart
         self.hidden: set[str] = set()
@@ -32,7 +32,9 @@ class ChartPage(QWidget):
         self.canvas.clicked.connect(self._clicked)
         self.switch.setAccessibleName("Partition")
         self.switch.setFixedWidth(130)
-        self.switch.activated.connect(self._draw)
+        self.switch.activated.connect(self._switched)
+        self.panel = panel
+        """The one last chosen, which this chart may not have; None for all."""
         self.export_button = IconButton("mdi6.export-variant", "Export…", self._export, labeled=True)
         self.tools = holding(row(self.switch, self.export_button, spacing=4))
         self._scroller = Scroller(self.canvas)
@@ -51,12 +53,12 @@ class ChartPage(QWidget):
 
     def show_chart(self, chart: Chart) -> None:
         """The partition and the hidden series stay as they were chosen."""
-        self._chart, chosen, panels = chart, self.switch.currentData(), panels_of(chart)
+        self._chart, panels = chart, panels_of(chart)
         self.switch.clear()
         self.switch.addItem("All partitions" if _PARTITIONS.issuperset(panels) else "All panels")
         for panel in panels:
             self.switch.addItem(panel, panel)
-        self.switch.setCurrentIndex(panels.index(chosen) + 1 if chosen in panels else 0)
+        self.switch.setCurrentIndex(panels.index(self.panel) + 1 if self.panel in panels else 0)
         self.switch.setVisible(len(panels) > 1)
         self._soon.start()
 
@@ -70,6 +72,10 @@ class ChartPage(QWidget):
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange) and self.isVisible():
             self._soon.start()
         return super().event(event)
+
+    def _switched(self) -> None:
+        self.panel = self.switch.currentData()
+        self._draw()
 
     def _shown_chart(self) -> Chart:
         return narrowed(self._chart, self.switch.currentData(), self.hidden)
@@ -95,10 +101,10 @@ class ChartPage(QWidget):
         if spot.legend is not None:
             self.hidden ^= {spot.legend}
             self._draw()
+        elif spot.row_id is not None:
+            self.rows_wanted.emit(f"Row {spot.row_id + 1:,}", spot.selection, (spot.row_id,))
         elif spot.selection:
             self.rows_wanted.emit(", ".join(spot.lines[:-1]), spot.selection, ())
-        elif spot.row_id is not None:
-            self.rows_wanted.emit(f"Row {spot.row_id + 1:,}", Selection(), (spot.row_id,))
 
     def _export(self) -> None:
         ExportDialog(self._document, self._name, self._shown_chart(), self).open()

@@ -24,10 +24,16 @@ def items_of(overview: Overview) -> list[Item]:
         Item("tree" if isinstance(chart, TreeDiagram) else "chart", name, titled(name), _icon(chart))
         for name, chart in overview.charts.items()
     ]
-    tables = [Item("table", name, titled(name), "mdi6.table") for name in overview.tables]
+    tables = [
+        Item("table", name, titled(name) + " table" * (name in overview.charts), "mdi6.table")
+        for name in overview.tables
+    ]
     # The leading table, such as the fit statistics, stays in sight above a long list of charts.
     items = items[:1] + tables[:1] + items[1:] + tables[1:]
-    items += [Item("text", name, titled(name), "mdi6.text") for name in overview.texts]
+    items += [
+        Item("text", name, titled(name) + " as text" * (name in overview.tables), "mdi6.text")
+        for name in overview.texts
+    ]
     items += [Item("form", form.title, form.title, "mdi6.form-textbox") for form in overview.forms]
     items.append(Item("data", "", "Data", "mdi6.database-outline"))
     if overview.messages:

@@ -69,8 +69,13 @@ def _nearest_point(plot: Plot, near: list[Marks], x: float, y: float) -> Spot | 
         return None
     _, marks, index = best
     series = plot.series[marks.series]
-    row_id = series.row_ids[index] if series.row_ids else None
-    return Spot(Box(marks.x[index], marks.y[index], 0, 0), _point_lines(plot, series, index), row_id=row_id)
+    place, lines = Box(marks.x[index], marks.y[index], 0, 0), _point_lines(plot, series, index)
+    # A model's point is looked up in that model's data, which has its predictions.
+    return (
+        Spot(place, lines, Selection(node=series.model), series.row_ids[index])
+        if series.row_ids
+        else Spot(place, lines)
+    )
 
 
 def _bars_at(plot: Plot, near: list[Marks], x: float, y: float) -> Iterator[Spot]:

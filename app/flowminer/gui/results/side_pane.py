@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from flowminer.core.charts import Selection
 from flowminer.engine.services.views import Overview, TableSource
-from flowminer.gui.panel_parts import IconButton, Scroller, column, discard, holding, label, row, tip
+from flowminer.gui.panel_parts import Caption, IconButton, Scroller, column, discard, holding, row
 from flowminer.gui.results.answers import AnswerView
 from flowminer.gui.results.interaction import Interaction
 from flowminer.gui.results.table_page import TablePage
@@ -29,15 +29,15 @@ class SidePane(QWidget):
         self.tabs.addTab("Details")
         self.tabs.addTab("Rows")
         self.tabs.currentChanged.connect(self._show_tab)
-        self.title = label(bold=True, wrap=False)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = Caption(bold=True)
+        self._titles = {_DETAILS: "", _ROWS: ""}
         self._tools, self._pages = row(), QStackedWidget()
         self._pages.addWidget(Scroller(holding(column(self.answer, margin=6))))
         heading = row(self.tabs, self.title, self._tools, IconButton("mdi6.close", "Close", self.closed.emit))
         heading.setStretch(1, 1)
         heading.setContentsMargins(6, 0, 2, 0)
         self.setLayout(column(heading, self._pages, spacing=0))
-        self._ask = interaction.asker(self, self._answered, self.answer.show_failure)
+        self._ask = interaction.asker(self, self._answered, self._failed)
         self._query: Mapping[str, Any] | None = None
         self.hide()
 
@@ -51,7 +51,7 @@ class SidePane(QWidget):
             discard(self.rows.tools)
             discard(self.rows)
             self.rows = None
-        self._name(title)
+        self._titles = dict.fromkeys(self._titles, title)
         self.tabs.setVisible(bool(query))
         if not query or not self._query:
             self.tabs.setCurrentIndex(_DETAILS if query else _ROWS)
@@ -63,18 +63,19 @@ class SidePane(QWidget):
         self._show_tab()
         self.show()
 
-    def _name(self, title: str) -> None:
-        self.title.setText(" ".join(title.split()))
-        self.title.setToolTip(tip(title))
-
     def _answered(self, answer: Overview) -> None:
         self.answer.setEnabled(True)
         self.answer.show_answer(answer)
-        if answer.headline and self._query:
-            self._name(answer.headline)
+        self._titles[_DETAILS] = answer.headline or self._titles[_ROWS]
+        self._show_tab()
+
+    def _failed(self, reason: str) -> None:
+        self.answer.setEnabled(True)
+        self.answer.show_failure(reason)
 
     def _show_tab(self) -> None:
         is_rows = self.tabs.currentIndex() == _ROWS
+        self.title.say(self._titles[self.tabs.currentIndex()])
         if is_rows and self.rows is None and self._source:
             self.rows = TablePage(self._interaction.document, self._source)
             self._pages.addWidget(self.rows)

@@ -95,8 +95,8 @@ class TablePage(QWidget):
         self.table.verticalHeader().setFixedWidth(metrics.horizontalAdvance("0" * max(len(str(shape.rows)), 6)) + 14)
         for place, name in enumerate(shape.columns[: 5 * BLOCK_COLUMNS]):
             texts = [cell_text(cell)[:100] for cell in self.model.first_cells(place, _MEASURED_ROWS)] or ["0" * 8]
-            widest = max(metrics.horizontalAdvance(name) + 10, metrics.horizontalAdvance(max(texts, key=len)))
-            self.table.setColumnWidth(place, min(widest + 18, _WIDEST))
+            widest = max(1.15 * metrics.horizontalAdvance(name), metrics.horizontalAdvance(max(texts, key=len)))
+            self.table.setColumnWidth(place, min(int(widest) + 22, _WIDEST))
 
     def _fail(self, reason: str) -> None:
         self.status.clear()

@@ -100,6 +100,7 @@ class BoxItem(QGraphicsItem):
     def _paint_lines(self, painter: QPainter, ink: QColor) -> None:
         painter.setPen(ink)
         inner = self.frame.adjusted(_PADDING - 1, _PADDING, 1 - _PADDING, -_PADDING)
+        inner.translate(0, (inner.height() - len(self.box.lines) * QFontMetricsF(self._font).height()) / 2)
         for number, line in enumerate(self.box.lines):
             font = self._font if number else _bold(self._font)
             metrics = QFontMetricsF(font)

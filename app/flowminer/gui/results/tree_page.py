@@ -10,11 +10,11 @@ from flowminer.core.charts import TreeBox, TreeDiagram
 from flowminer.gui import theme
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, IconButton, column, holding, row
+from flowminer.gui.panel_parts import Banner, IconButton, column, hint, holding, row
 from flowminer.gui.results.export import SERVICES, ExportDialog
 from flowminer.gui.results.tree_items import BoxItem, box_size, branch_room
 
-_SMALLEST, _READABLE, _LARGEST = 0.02, 0.62, 3.0
+_SMALLEST, _READABLE, _LARGEST = 0.02, 0.8, 3.0
 _CLICK_SLACK = 5
 _MARGIN = 14
 
@@ -176,7 +176,8 @@ class TreePage(QWidget):
     def __init__(self, document: Document, name: str, diagram: TreeDiagram) -> None:
         super().__init__()
         self._diagram = diagram
-        self.view, self.problem = TreeView(), Banner()
+        self.view, self.problem, self._note = TreeView(), Banner(), hint()
+        self._note.setContentsMargins(8, 2, 8, 2)
         self.export_button = IconButton(
             "mdi6.export-variant",
             "Export…",
@@ -187,7 +188,7 @@ class TreePage(QWidget):
         zoom_in = IconButton("mdi6.magnify-plus-outline", "Zoom in (+)", lambda: self.view.zoom_by(1.25))
         fit = IconButton("mdi6.fit-to-screen-outline", "Show the whole tree (0)", self.view.fit)
         self.tools = holding(row(zoom_out, zoom_in, fit, self.export_button, spacing=2))
-        self.setLayout(column(self.problem, self.view, spacing=0))
+        self.setLayout(column(self.problem, self.view, self._note, spacing=0))
         self._request = LatestRequest(document.link, self, f"{SERVICES}:tree_positions", self._placed, self.problem.say)
         self.show_chart(diagram)
 
@@ -201,6 +202,8 @@ class TreePage(QWidget):
 
     def show_chart(self, diagram: TreeDiagram) -> None:
         self._diagram = diagram
+        self._note.setText(diagram.note)
+        self._note.setVisible(bool(diagram.note))
         self._request.ask(diagram=diagram)
 
     def _placed(self, places: Sequence[tuple[float, int]]) -> None:

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
-    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QWidget,
@@ -20,6 +19,7 @@ from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import (
     Banner,
+    Caption,
     Combo,
     IconButton,
     Scroller,
@@ -27,7 +27,6 @@ from flowminer.gui.panel_parts import (
     column,
     discard,
     holding,
-    label,
     row,
     tip,
 )
@@ -42,6 +41,12 @@ from flowminer.gui.results.tree_page import TreePage
 _LIST_WIDTH = 176
 _ROOM_FOR_LIST = 820
 _MOST_MESSAGES = 100
+_LIST_STYLE = """
+QListWidget { background: palette(window); border-right: 1px solid palette(mid); padding: 3px; outline: 0; }
+QListWidget::item { border-radius: 4px; padding-left: 4px; }
+QListWidget::item:hover { background: palette(base); }
+QListWidget::item:selected { background: palette(highlight); color: palette(text); }
+"""
 
 
 class ResultsView(QWidget):
@@ -55,6 +60,7 @@ class ResultsView(QWidget):
         self.page: QWidget | None = None
         self.sliders: list[SliderView] = []
         self._failure = ""
+        self._panel: str | None = None
         self._build()
         self._request = LatestRequest(document.link, self, OVERVIEW, self._show_overview, self._fail)
         self.interaction.changed.connect(self._follow)
@@ -77,14 +83,15 @@ class ResultsView(QWidget):
     def _build(self) -> None:
         self.list = QListWidget(frameShape=QFrame.Shape.NoFrame, uniformItemSizes=True)
         self.list.setFixedWidth(_LIST_WIDTH)
+        self.list.setIconSize(QSize(16, 16))
+        self.list.setStyleSheet(_LIST_STYLE)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._choose)
         self.chooser = Combo()
         self.chooser.setMaximumWidth(210)
         self.chooser.setModel(self.list.model())
         self.chooser.activated.connect(self.list.setCurrentRow)
-        self.headline = label(muted=True, wrap=False)
-        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.headline = Caption()
         self.warnings = IconButton("mdi6.alert-outline", "", lambda: self.show_item("", "messages"), labeled=True)
         self.warnings.setIcon(theme.icon("mdi6.alert", "#d98312"))
         self.actions_bar, self._tools = ActionBar(self.interaction, 2), row()
@@ -139,10 +146,13 @@ class ResultsView(QWidget):
         )
         older = " The results below are from an earlier run." if self.overview else ""
         self.run_button.setVisible(node_id in document.workflow.nodes and not is_due)
+        is_running = is_due and self.interaction.is_stale
+        self.headline.say("Running…" + older if is_running else self.overview.headline if self.overview else "")
         if node_id not in document.workflow.nodes:
             self.state.say("This node is no longer in the workflow.", "note")
-        elif is_due and self.interaction.is_stale:
-            self.state.say("Running…" + older, "note")
+        elif is_running:
+            # A banner that came and went with each edit of a tree would make the tree jump.
+            self.state.say("" if self.overview else "Running…", "note")
         elif problem:
             self.state.say(problem + older)
         elif self.interaction.origin is None:
@@ -158,7 +168,6 @@ class ResultsView(QWidget):
 
     def _show_overview(self, overview: Overview) -> None:
         self.overview, self.items = overview, items_of(overview)
-        self.headline.setText(overview.headline)
         warnings = [message.text for message in overview.messages if message.level != "note"]
         self.warnings.setText(str(len(warnings)))
         self.warnings.setToolTip(tip("\n\n".join(warnings[:5])))
@@ -198,6 +207,8 @@ class ResultsView(QWidget):
         if earlier == self.item and self._renew_page(self.item, overview):
             return
         clear(self._tools)
+        if isinstance(self.page, ChartPage):
+            self._panel = self.page.panel
         if self.page:
             discard(self.page)
         self.page = self._make_page(self.item, overview, origin)
@@ -242,7 +253,7 @@ class ResultsView(QWidget):
             tree = TreePage(document, name, chart)
             tree.view.selected.connect(self._show_box)
             return tree
-        page = ChartPage(document, name, chart)
+        page = ChartPage(document, name, chart, self._panel)
         page.rows_wanted.connect(self.side.open)
         page.rows_wanted.connect(self._arrange)
         return page
