@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Discriminator
 
-from flowminer.core.columns import Column, Columns, Floats, Ints
+from flowminer.core.columns import Bools, Column, Columns, Floats, Ints
 from flowminer.core.expressions.tree import Expression, names_in
 from flowminer.core.parallel import parallel_map, row_blocks
 from flowminer.core.steps.dense import feature_block
@@ -33,15 +33,20 @@ class Kernel:
     degree: int = 3
     kind: Literal["kernel"] = "kernel"
 
-    def between(self, points: NDArray[Any], references: NDArray[Any]) -> NDArray[Any]:
-        """One line for each point and one column for each reference row."""
+    def against(self, references: NDArray[Any]) -> Callable[[NDArray[Any]], NDArray[Any]]:
+        """A function of points, giving one line for each point and one column for each reference row."""
         if self.shape == "linear":
-            return points @ references.T
+            return lambda points: points @ references.T
         if self.shape == "radial":
-            exponents = _as_points(points) @ _as_references(references).T
-            exponents *= -self.gamma
-            return np.exp(exponents, out=exponents)
-        products = (points * self.gamma) @ references.T
+            distances = Distances(references)
+            return lambda points: self._of_distances(distances.squared(points))
+        return lambda points: self._of_products((points * self.gamma) @ references.T)
+
+    def _of_distances(self, squares: NDArray[Any]) -> NDArray[Any]:
+        squares *= -self.gamma
+        return np.exp(squares, out=squares)
+
+    def _of_products(self, products: NDArray[Any]) -> NDArray[Any]:
         products += self.offset
         if self.shape == "sigmoid":
             return np.tanh(products, out=products)
@@ -57,6 +62,12 @@ class Neighbors(NamedTuple):
     points: Ints
     references: Ints
     squared_distances: Floats
+
+    def mean(self, values: Floats, votes: Floats) -> Floats:
+        """For each point, the mean of its neighbors' lines of `values`."""
+        starts = np.flatnonzero(np.diff(self.points, prepend=-1))
+        totals = np.add.reduceat(values[self.references] * votes[:, None], starts)
+        return totals / np.add.reduceat(votes, starts)[:, None]
 
 
 @dataclass(frozen=True)
@@ -75,22 +86,16 @@ class Nearest:
     """Also divide each weight by max(distance, LEAST_DISTANCE). That distance is not squared."""
     kind: Literal["nearest"] = "nearest"
 
-    def finder(self, references: Floats) -> Callable[[Floats], Neighbors]:
-        """A function from a few points to their neighbors."""
-        extended = _as_references(references).T.copy()
-
-        def find(points: Floats) -> Neighbors:
-            squares = _as_points(points) @ extended
-            reach = np.partition(squares, self.k - 1, axis=1)[:, self.k - 1 : self.k]
-            cells = np.flatnonzero(squares <= reach + TIE_TOLERANCE * (1 + reach))
-            point, reference = np.divmod(cells, len(references))
-            if not self.by_distance:
-                return Neighbors(point, reference, squares.take(cells).clip(min=0))
-            # The matrix product loses the digits of a tiny distance, which is where its inverse needs them.
-            offsets = points[point] - references[reference]
-            return Neighbors(point, reference, np.einsum("pf,pf->p", offsets, offsets))
-
-        return find
+    def find(self, points: Floats, references: "Distances") -> Neighbors:
+        squares = references.squared(points)
+        reach = np.partition(squares, self.k - 1, axis=1)[:, self.k - 1 : self.k]
+        cells = np.flatnonzero(within(squares, reach))
+        point, reference = np.divmod(cells, squares.shape[1])
+        if not self.by_distance:
+            return Neighbors(point, reference, squares.take(cells).clip(min=0))
+        # The matrix product loses the digits of a tiny distance, which is where its inverse needs them.
+        offsets = points[point] - references.rows[reference]
+        return Neighbors(point, reference, np.einsum("pf,pf->p", offsets, offsets))
 
     def votes(self, neighbors: Neighbors, weights: Floats) -> Floats:
         """What each neighbor counts for, given `self.weights` as an array."""
@@ -124,9 +129,9 @@ class ReferenceSet:
         result = np.empty((len(self.outputs), rows))
 
         def fill(block: slice) -> None:
-            points = feature_block(self.features, needed, block).T
-            for piece in pieces(len(points), len(self.rows)):
-                result[:, block][:, piece] = combine(points[piece]).T
+            points, positions = _distinct(feature_block(self.features, needed, block).T)
+            combined = np.vstack([combine(points[piece]) for piece in pieces(len(points), len(self.rows))])
+            result[:, block] = combined[positions].T
 
         parallel_map(fill, row_blocks(rows, max(len(self.features), 128)))
         return dict(zip(self.outputs, result, strict=True))
@@ -134,16 +139,33 @@ class ReferenceSet:
     def _combiner(self) -> Callable[[Floats], Floats]:
         rule, references, values = self.rule, np.array(self.rows), np.array(self.values)
         if isinstance(rule, Kernel):
-            return lambda points: rule.between(points, references) @ values
-        find, weights = rule.finder(references), np.array(rule.weights)
+            kernel = rule.against(references)
+            return lambda points: kernel(points) @ values
+        distances, weights = Distances(references), np.array(rule.weights)
 
         def average(points: Floats) -> Floats:
-            neighbors = find(points)
-            votes, starts = rule.votes(neighbors, weights), np.searchsorted(neighbors.points, np.arange(len(points)))
-            totals = np.add.reduceat(values[neighbors.references] * votes[:, None], starts)
-            return totals / np.add.reduceat(votes, starts)[:, None]
+            neighbors = rule.find(points, distances)
+            return neighbors.mean(values, rule.votes(neighbors, weights))
 
         return average
+
+
+class Distances:
+    """Squared distances to fixed rows, by one matrix product."""
+
+    def __init__(self, rows: NDArray[Any]) -> None:
+        self.rows = rows
+        squares = np.einsum("rf,rf->r", rows, rows)
+        self._extended = np.vstack([-2 * rows.T, np.ones_like(squares), squares])
+
+    def squared(self, points: NDArray[Any]) -> NDArray[Any]:
+        squares = np.einsum("pf,pf->p", points, points)
+        return np.column_stack([points, squares, np.ones_like(squares)]) @ self._extended
+
+
+def within(squares: Floats, reach: Floats) -> Bools:
+    """The tie rule of `Nearest`."""
+    return squares <= reach + TIE_TOLERANCE * (1 + reach)
 
 
 def pieces(points: int, references: int) -> list[slice]:
@@ -152,12 +174,8 @@ def pieces(points: int, references: int) -> list[slice]:
     return [slice(start, min(start + size, points)) for start in range(0, points, size)]
 
 
-def _as_points(rows: NDArray[Any]) -> NDArray[Any]:
-    """With `_as_references`, extends rows so that one matrix product gives their squared distances."""
-    squares = np.einsum("rf,rf->r", rows, rows)
-    return np.column_stack([rows, squares, np.ones_like(squares)])
-
-
-def _as_references(rows: NDArray[Any]) -> NDArray[Any]:
-    squares = np.einsum("rf,rf->r", rows, rows)
-    return np.column_stack([-2 * rows, np.ones_like(squares), squares])
+def _distinct(points: Floats) -> tuple[Floats, Ints]:
+    """The distinct points, and each point's position among them. Class inputs leave few, each with many ties."""
+    keys = np.ascontiguousarray(points).view(f"V{points.shape[1] * points.itemsize}").ravel()
+    _, first, positions = np.unique(keys, return_index=True, return_inverse=True)
+    return points[first], positions

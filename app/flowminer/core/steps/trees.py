@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from flowminer.core.columns import MISSING, UNSEEN, Column, Columns, Ints, encode
 from flowminer.core.parallel import parallel_map, row_blocks
 from flowminer.core.variables import Value
+
+_MOST_NODES_SWEPT = 256
+"""A position in such a tree fits one byte."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,8 @@ class TreeEnsemble:
                 reached = router.leaves(tree, block)
                 totals[tree.first_output : tree.first_output + len(values), block] += values.take(reached, axis=1)
 
-        parallel_map(fill, row_blocks(rows, 4))
+        all_swept = all(len(tree.nodes) <= _MOST_NODES_SWEPT for tree in self.trees)
+        parallel_map(fill, row_blocks(rows, 16 if all_swept else 4))
         return dict(zip(self.outputs, totals, strict=True))
 
     def _splits(self) -> Iterator[Split]:
@@ -94,6 +98,10 @@ class Router:
     def leaves(self, tree: Tree, block: slice) -> Ints:
         """The position in `tree.nodes` of the leaf that each row of the block reaches."""
         reached = np.zeros(block.stop - block.start, np.intp)
+        if len(tree.nodes) <= _MOST_NODES_SWEPT:
+            with np.errstate(over="ignore"):
+                reached[:] = self._sweep(tree, 0, block)
+            return reached
         waiting = [(0, np.arange(len(reached)))]
         while waiting:
             position, rows = waiting.pop()
@@ -105,15 +113,37 @@ class Router:
                 waiting += [(child, rows.compress(branch == index)) for index, child in enumerate(node.children)]
         return reached
 
+    def _sweep(self, tree: Tree, position: int, block: slice) -> Any:
+        """The leaf that each row would reach from this node.
+
+        Every row is put to every split. In a small tree that is several times quicker than dividing the rows, since
+        it takes only arithmetic on bytes, which may wrap around on the way.
+        """
+        node = tree.nodes[position]
+        if node.split is None:
+            return np.uint8(position)
+        branch = self._branches(node.split, self._columns[node.split.variable][block])
+        first, *others = (self._sweep(tree, child, block) for child in node.children)
+        if len(others) == 1:
+            return first + branch * (others[0] - first)
+        return sum(((branch == index) * (other - first) for index, other in enumerate(others, start=1)), start=first)
+
     def _branches(self, split: Split, values: Column) -> Ints:
+        branch_type = np.min_scalar_type(max(len(split.groups), len(split.cuts), split.missing, split.unseen))
         if split.groups:
             codes = self._codes[split.variable]
-            table = np.full(len(codes) + 2, split.unseen, np.int16)
+            table = np.full(len(codes) + 2, split.unseen, branch_type)
             for index, group in enumerate(split.groups):
                 table[[codes[level] for level in group]] = index
             table[UNSEEN], table[MISSING] = split.unseen, split.missing
             return table.take(values)
-        branch = np.zeros(len(values), np.int8)
+        if len(split.cuts) == 1 and split.missing < 2:
+            # A missing value fails every comparison, so the choice of comparison routes it.
+            (cut,) = split.cuts
+            if split.missing:
+                return (~(values <= cut if split.inclusive else values < cut)).view(np.uint8)
+            return (values > cut if split.inclusive else values >= cut).view(np.uint8)
+        branch = np.zeros(len(values), branch_type)
         for cut in split.cuts:
             branch += values > cut if split.inclusive else values >= cut
         if split.missing:

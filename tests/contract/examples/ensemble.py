@@ -1,0 +1,1 @@
+VARIANTS = [{}, {"method": "vote"}, {"method": "stack", "folds": 2}]

@@ -1,0 +1,1 @@
+VARIANTS = [{"trees": 5}]

@@ -1,0 +1,1 @@
+VARIANTS = [{}, {"neighbors": 4, "weighting": "distance", "max_rows": 60}]
