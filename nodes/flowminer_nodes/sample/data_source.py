@@ -1,48 +1,50 @@
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
-import pandas as pd
-
-from flowminer.core.columns import kind_of, to_column
-from flowminer.core.dataset import Dataset
-from flowminer.core.errors import DataError
-from flowminer.core.node import Capability, Context, Node, Tab
-from flowminer.core.roles import VariableChange, change_variables, default_level, variables_setting
+from flowminer.core.files import file_identity
+from flowminer.core.reading.formats import open_file
+from flowminer.core.reading.node import TableReader
+from flowminer.core.reading.options import ReadOptions
+from flowminer.core.reading.table import Table, read_table
+from flowminer.core.roles import VariableChange, variables_setting
 from flowminer.core.settings import NodeSettings, setting
-from flowminer.core.variables import Variable, Variables
 
 
-class DataSource(Node):
-    """Read a table from a file, and give each variable its role and level."""
+class _File(NodeSettings):
+    path: Path = setting(..., "The file to read.", editor="open_file")
+    variables: dict[str, VariableChange] = variables_setting()
 
-    tab = Tab.SAMPLE
+
+class DataSource(TableReader):
+    """Read a table from a file, and give each variable its role and level.
+
+    It reads delimited text (also gzipped), Excel, OpenDocument, SAS, SPSS, Stata, Parquet and ARFF. How the file is
+    laid out and how it writes numbers and dates is guessed; the results list each guess, and a setting overrides it.
+    Ids, free text, dates, constants and empty columns are not inputs unless you make them so.
+    """
+
     icon = "mdi6.file-table-outline"
-    keywords = ("csv", "file", "import", "open", "read")
-    min_inputs = max_inputs = 0
-    capabilities = frozenset({Capability.STARTS_PATH})
+    keywords = ("file import", "input data", "open", "read", "load", "csv", "excel", "sas", "spss", "stata", "parquet")
 
-    class Settings(NodeSettings):
-        path: Path = setting(..., "The file to read.", editor="open_file")
-        variables: dict[str, VariableChange] = variables_setting()
+    # The last base's settings come first.
+    class Settings(ReadOptions, _File):
+        pass
 
     settings: Settings
 
     def files_read(self) -> list[Path]:
         return [self.settings.path]
 
-    def describe(self, inputs: Sequence[Variables]) -> Variables:
-        return self._read(1000).variables
+    def read(self, *, whole: bool, progress: Callable[[float], None]) -> Table:
+        path = self.settings.path
+        if whole:
+            return read_table(open_file(path, self.settings), self.settings, progress=progress)
+        return _head(path, self.settings.model_dump_json(exclude=set(_File.model_fields)), file_identity(path))
 
-    def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
-        data = self._read(None)
-        context.results.headline = f"{len(data):,} rows"
-        return data
 
-    def _read(self, rows: int | None) -> Dataset:
-        if not self.settings.path.is_file():
-            raise DataError(f"There is no file {self.settings.path}. Set the path to where the file is now.")
-        frame = pd.read_csv(self.settings.path, nrows=rows)
-        columns = {name: to_column(series) for name, series in frame.items()}
-        found = {name: Variable(name, kind_of(column), level=default_level(column)) for name, column in columns.items()}
-        variables = change_variables(found, self.settings.variables, None if rows else columns)
-        return Dataset.start(columns, variables.values(), len(frame))
+@lru_cache(maxsize=8)
+def _head(path: Path, options_json: str, identity: str) -> Table:
+    """The editor asks for the variables after every edit."""
+    options = ReadOptions.model_validate_json(options_json)
+    return read_table(open_file(path, options), options, whole=False)

@@ -1,0 +1,210 @@
+"""Delimited text. It is cut into blocks of whole rows, which Arrow parses on all cores.
+
+A block with anything irregular in it goes through Python's slower, lenient parser, which also knows its line numbers.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from flowminer.core.columns import Ints
+from flowminer.core.errors import DataError
+from flowminer.core.reading.formats.dialect import Dialect, guess_delimiter, guess_quoting
+from flowminer.core.reading.formats.grid import fitted, footer_start
+from flowminer.core.reading.formats.layout import FOOTER_ROWS, SAMPLE_ROWS, find_layout, is_blank
+from flowminer.core.reading.formats.text import HEAD_BYTES, TextFile
+from flowminer.core.reading.limits import MAX_ROW_BYTES, check_columns
+from flowminer.core.reading.options import ReadOptions
+from flowminer.core.reading.source import Batch, Oddity, Piece, Source
+from flowminer.core.reading.words import to_mask
+
+_BLOCK_BYTES = 4 * 2**20
+_BYTES_PER_COLUMN = 2**15
+"""A wide table gets larger blocks, since each column of each block costs a few calls."""
+_SAMPLE_BYTES = 2**15
+_DECLARED_DELIMITER = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\r?\n', re.IGNORECASE)
+_NOT_TABLES = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)', re.IGNORECASE)
+
+
+class _Block(NamedTuple):
+    data: bytes
+    first_line: int
+    share: float
+
+
+class DelimitedFile(Source):
+    declares_types = False
+    place = "line"
+
+    def __init__(self, path: Path, options: ReadOptions, expected: Collection[str] = ()) -> None:
+        super().__init__()
+        self._text, self._options = TextFile(path, options.encoding), options
+        head = next(self._text.chunks(HEAD_BYTES))[0]
+        self._only_returns = head.count(b"\r") > 10 * head.count(b"\n") or (b"\n" not in head and b"\r" in head)
+        head = head.replace(b"\r", b"\n") if self._only_returns else head
+        declared = _DECLARED_DELIMITER.match(head)
+        skipped = max(options.skip_lines or 0, bool(declared))
+        self._dialect = self._find_dialect(
+            _after_lines(head, skipped) or head, declared[1].decode() if declared else ""
+        )
+        self.usual_decimal = "," if self._dialect.delimiter == ";" else "."
+
+        records = []
+        for block in self._blocks(skipped + 1, HEAD_BYTES):
+            found = self._dialect.records(block.data.decode(), block.first_line)
+            records += islice((record for record in found if not is_blank(record.cells)), SAMPLE_ROWS)
+            check_columns(min((len(record.cells) for record in records), default=0))
+            if len(records) > 5:
+                break
+        self._layout = layout = find_layout(records, options, self.place, expected)
+        self.name_columns(layout.names)
+        self.guesses |= layout.guesses
+        self.messages += layout.messages
+
+    def _find_dialect(self, head: bytes, declared: str) -> Dialect:
+        options = self._options
+        end = max(head.rfind(b"\n", 0, _SAMPLE_BYTES) + 1, len(head) - len(_after_lines(head, 8)))
+        sample = head[: end if len(head) > _SAMPLE_BYTES else None].decode(errors="ignore").replace("\r", "")
+        if _NOT_TABLES.match(sample):
+            raise DataError(f"{self._text.path.name} holds JSON, XML or a web page, not a table. Save it as CSV.")
+        quoting = guess_quoting(sample) if options.quote == "auto" else options.quote
+        delimiter = options.delimiter or declared or guess_delimiter(sample, quoting)
+        if not options.encoding:
+            self.guesses["encoding"] = self._text.encoding or "utf-8"
+        if not options.delimiter:
+            self.guesses["delimiter"] = {"\t": "tab", " ": "space"}.get(delimiter, delimiter)
+        if options.quote == "auto" and quoting != "double":
+            self.guesses["quote"] = quoting
+        return Dialect(delimiter, quoting)
+
+    def pieces(self) -> Iterator[Piece]:
+        size = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * len(self.names)), 8 * _BLOCK_BYTES)
+        for block in self._blocks(self._layout.first_line, size):
+            if "encoding" in self.guesses and self._text.encoding:
+                self.guesses["encoding"] = self._text.encoding
+            yield partial(self._batch, block)
+
+    def _blocks(self, first_line: int, size: int) -> Iterator[_Block]:
+        """Whole rows from that line on. A short end joins the block before it, so that a footer is in one piece."""
+        line, left, chunks = 1, b"", self._text.chunks(size)
+        ahead: tuple[bytes, float] | None = next(chunks)
+        while ahead:
+            (chunk, share), ahead = ahead, next(chunks, None)
+            while ahead and len(ahead[0]) < HEAD_BYTES // 4:
+                chunk, ahead = chunk + ahead[0], next(chunks, None)
+            data = left + (chunk.replace(b"\r", b"\n") if self._only_returns else chunk)
+            if not ahead:
+                data = data.removesuffix(b"\x1a")  # The end-of-file mark of DOS
+                data += b"" if data.endswith(b"\n") else b"\n"
+            if line < first_line:
+                rest = _after_lines(data, first_line - line)
+                line, data = line + data.count(b"\n", 0, len(data) - len(rest)), rest
+            # What follows the last line break is left as it is until its line is whole.
+            if self._dialect.quoting == "backslash":
+                done, whole = left.rfind(b"\n") + 1, data.rfind(b"\n") + 1
+                escaped = re.sub(rb'\\(["\\])', lambda m: b'""' if m[1] == b'"' else m[1], data[done:whole])
+                data = data[:done] + escaped + data[max(whole, done) :]
+            end = self._dialect.whole_rows(data, line, last=not ahead)
+            block, left = data[:end], data[end:]
+            if block or not ahead:
+                yield _Block(block, line, min(share, 0.999) if ahead else 1)
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            if len(left) > MAX_ROW_BYTES:
+                raise DataError(
+                    f"The row on line {line} is longer than {MAX_ROW_BYTES >> 20} MB, the limit. "
+                    "Look there for a quote that is not closed, and check that the file is a table."
+                )
+
+    def _batch(self, block: _Block) -> Batch:
+        data, oddities = block.data, {}
+        if block.share == 1:
+            data, oddities[Oddity.FOOTER] = self._without_footer(block)
+        if parsed := self._parse_regular(data, block.first_line):
+            cells, lines = parsed
+        else:
+            found = list(self._dialect.records(data.decode(), block.first_line))
+            records, odd = fitted(found, self._layout, self._options)
+            oddities |= odd
+            columns = zip(*(record.cells for record in records), strict=True) if records else [()] * len(self.names)
+            cells = pa.table([pa.array([cell or None for cell in c], pa.string()) for c in columns], self.names)
+            lines = np.array([record.line for record in records], np.int64)
+        blank = _rows_equal_to(cells, [""] * len(self.names))
+        header = [cell.strip() for cell in self._layout.header[: len(self.names)]]
+        # In a table of words alone, a row can equal the header by chance.
+        repeated = _rows_equal_to(cells, header) if header and self._layout.value_columns else blank[:0]
+        oddities[Oddity.REPEATED_HEADER] = lines[repeated].tolist()
+        if len(blank) or len(repeated):
+            kept = np.delete(np.arange(len(lines)), np.concatenate([blank, repeated]))
+            cells, lines = cells.take(kept), lines[kept]
+        return Batch(cells, lines, block.share, {oddity: found for oddity, found in oddities.items() if found})
+
+    def _without_footer(self, block: _Block) -> tuple[bytes, list[int]]:
+        data, line = block.data, block.first_line
+        if (found := self._dialect.row_ends(data)) is not None:
+            newlines, ends = found
+            filled = np.searchsorted(newlines[ends], len(data.rstrip(b' \t\r\n"' + self._dialect.delimiter.encode())))
+            if (before := filled - 3 * (FOOTER_ROWS + (self._options.skip_footer or 0))) > 0:
+                data, line = data[newlines[ends[before]] + 1 :], line + int(ends[before]) + 1
+        start, lines = footer_start(list(self._dialect.records(data.decode(), line)), self._layout, self._options)
+        return block.data[: len(block.data) - len(_after_lines(data, start - line))] if start else block.data, lines
+
+    def _parse_regular(self, data: bytes, first_line: int) -> tuple[pa.Table, Ints] | None:
+        dialect, width = self._dialect, len(self.names)
+        if dialect.delimiter == " " or not data or (found := dialect.row_ends(data)) is None:
+            return None
+        newlines, ends = found
+        names = list(map(str, range(self._layout.fields)))
+        try:
+            cells = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                csv.ParseOptions(
+                    delimiter=dialect.delimiter,
+                    quote_char=dialect.quote or False,
+                    newlines_in_values=len(ends) < len(newlines),
+                ),
+                csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        lines = np.append(0, ends[:-1] + 1) + first_line
+        if len(lines) != len(cells):
+            lengths = np.diff(newlines[ends], prepend=-1) - 1
+            lines = lines[lengths > (np.frombuffer(data, np.uint8)[newlines[ends] - 1] == ord("\r"))]
+        if len(lines) != len(cells) or any(extra.null_count < len(cells) for extra in cells.columns[width:]):
+            return None
+        return pa.table(cells.columns[:width], self.names), lines
+
+
+def _after_lines(data: bytes, count: int) -> bytes:
+    """What follows that many lines, or the last whole line if there are fewer."""
+    start = 0
+    for _ in range(count):
+        if not (found := data.find(b"\n", start) + 1):
+            break
+        start = found
+    return data[start:]
+
+
+def _rows_equal_to(cells: pa.Table, texts: list[str]) -> Ints:
+    rows = np.arange(len(cells))
+    for column, text in zip(cells.columns, texts, strict=False):
+        left = column if len(rows) == len(cells) else column.take(rows)
+        same = pc.equal(pc.utf8_trim(left, " \t\ufeff\u00a0"), text).fill_null(not text)
+        rows = rows[to_mask(same.combine_chunks())]
+        if not len(rows):
+            break
+    return rows

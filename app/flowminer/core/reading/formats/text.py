@@ -1,0 +1,81 @@
+"""A text file, plain or gzipped and in any encoding, as a stream of UTF-8."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+from itertools import chain, repeat
+from pathlib import Path
+
+from flowminer.core.errors import DataError
+from flowminer.core.reading.formats import damaged
+
+HEAD_BYTES = 2**20
+_LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1250", "cp1251", "cp1252")
+_ALSO_LIKELY = ("koi8-r", "cp866", "iso8859-2", "cp932", "gb18030")
+
+
+class TextFile:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path = path
+        self.encoding = encoding
+        """None while all that was read is ASCII, which every likely encoding shares."""
+
+    def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Runs of UTF-8, the first one short, each with the share of the file read so far."""
+        decoder, started = None, False
+        for chunk, share in self._bytes(size):
+            if decoder is None and (self.encoding or not chunk.isascii() or (not started and b"\0" in chunk)):
+                self.encoding = self.encoding or self._detect(chunk)
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            if decoder:
+                chunk = self._decode(decoder, chunk, final=not chunk)
+            if not started and b"\0" in chunk[:4096]:
+                raise self._not_text()
+            yield (chunk if started else chunk.removeprefix(codecs.BOM_UTF8)), share
+            started = True
+
+    def _bytes(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Ends with an empty chunk."""
+        with self.path.open("rb") as stored:
+            zipped, total = stored.peek(2).startswith(b"\x1f\x8b"), max(self.path.stat().st_size, 1)
+            file = gzip.GzipFile(fileobj=stored) if zipped else stored
+            for wanted in chain([HEAD_BYTES], repeat(size)):
+                try:
+                    chunk = file.read(wanted)
+                    # A character cut in two would mislead the detector.
+                    chunk += file.read(8) if chunk[-1:] > b"\x7f" else b""
+                except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                    raise damaged(self.path, "gzip", error) from None
+                yield chunk, stored.tell() / total
+                if not chunk:
+                    return
+
+    def _detect(self, chunk: bytes) -> str:
+        import chardet
+
+        # Lines of plain ASCII say nothing of the code page, and would crowd out those that do.
+        telling = chunk if b"\0" in chunk else b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+        found = chardet.detect(telling, include_encodings=_LIKELY_ENCODINGS + _ALSO_LIKELY, compat_names=False)
+        if not found["encoding"]:
+            raise self._not_text()
+        return codecs.lookup(found["encoding"]).name
+
+    def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, *, final: bool) -> bytes:
+        try:
+            return decoder.decode(chunk, final).encode()
+        except UnicodeError as error:
+            near = ""
+            if isinstance(error, UnicodeDecodeError):
+                around = error.object[max(error.start - 20, 0) : error.end + 10].decode(error.encoding, "replace")
+                near = f" near {around!r}"
+            raise DataError(
+                f"{self.path.name} is not valid {self.encoding}{near}. Set encoding to the one it was saved in, "
+                "such as cp1250, cp1251 or cp1252, or save it again as UTF-8."
+            ) from None
+
+    def _not_text(self) -> DataError:
+        return DataError(
+            f"{self.path.name} is not a kind of table that can be read. Save it as CSV, Excel or Parquet; "
+            "if it is text, set its encoding."
+        )

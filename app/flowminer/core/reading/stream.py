@@ -1,0 +1,207 @@
+"""Reading new rows a batch at a time, with each of a model's columns read as it was in training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from flowminer.core.columns import Column, Ints
+from flowminer.core.errors import DataError, listed
+from flowminer.core.reading.cells import Cells, Strays
+from flowminer.core.reading.dates import in_one_zone
+from flowminer.core.reading.formats import open_file
+from flowminer.core.reading.interpret import (
+    agreed,
+    dotted_order,
+    missing_words,
+    numbers_under,
+    stray_message,
+    without_codes,
+)
+from flowminer.core.reading.numbers import MARK_NAMES, plain_numbers
+from flowminer.core.reading.options import ReadOptions
+from flowminer.core.reading.source import Batch
+from flowminer.core.reading.typed import Array, from_series, in_kind, is_text
+from flowminer.core.results import Message
+from flowminer.core.variables import Kind, Variable
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One batch. Plain data, so it can be sent to another process."""
+
+    cells: pa.Table
+    """Every column as the file has it."""
+    columns: dict[str, Column]
+    share: float
+    """How much of the file has been read."""
+
+    @property
+    def rows(self) -> int:
+        return self.cells.num_rows
+
+
+class TableStream:
+    """A decimal mark or date order is the one that `options` gives, else the one that this file shows, else training's.
+
+    With `typed`, text columns that hold plain numbers throughout are numbers in `Rows.cells`, at the cost of a pass.
+    """
+
+    def __init__(
+        self, path: Path, variables: Sequence[Variable], options: ReadOptions | None = None, *, typed: bool = False
+    ) -> None:
+        self._options = options or ReadOptions()
+        self._source = source = open_file(path, self._options, [variable.name for variable in variables])
+        self.names = source.names
+        self.messages: list[Message] = list(source.messages)
+        """Complete once every batch has been taken."""
+        if absent := [variable.name for variable in variables if variable.name not in self.names]:
+            raise DataError(f"{path.name} lacks {listed(absent)}, which the model needs. Add or rename the column.")
+        self._variables = self._settled(variables)
+        self._numeric = self._numeric_columns() if typed and not source.declares_types else set()
+
+    def __iter__(self) -> Iterator[Rows]:
+        strays: dict[str, Strays] = {}
+        oddities = []
+        for rows, batch, found in self._source.map(self._convert):
+            oddities += [batch.oddities] * bool(batch.oddities)
+            for name, more in found.items():
+                known = strays.get(name)
+                strays[name] = replace(known, count=known.count + more.count) if known else more
+            yield rows
+        self.messages += self._source.oddity_messages(oddities)
+        self.messages += [
+            stray_message(name, variable.kind, strays[name], self._source.place)
+            for name, variable in self._variables.items()
+            if name in strays
+        ]
+
+    def _convert(self, batch: Batch) -> tuple[Rows, Batch, dict[str, Strays]]:
+        columns, strays, cells = {}, {}, batch.cells
+        for name, variable in self._variables.items():
+            columns[name], found = _read(cells[name], variable, batch.lines)
+            strays |= {name: found} if found else {}
+        if self._numeric:
+            cells = pa.table(
+                {
+                    name: pa.array(self._plain(column), from_pandas=True) if name in self._numeric else column
+                    for name, column in zip(self.names, cells.columns, strict=True)
+                }
+            )
+        return Rows(cells, columns, batch.share), batch, strays
+
+    def _plain(self, column: pa.ChunkedArray) -> np.ndarray | None:
+        """Numbers that nobody could read otherwise; a word for missing is text that would be lost."""
+        mark = self._source.usual_decimal if self._options.decimal == "auto" else self._options.decimal
+        numbers = plain_numbers(column.combine_chunks(), mark) if is_text(column) else None
+        return numbers if numbers is not None and np.isnan(numbers).sum() == column.null_count else None
+
+    def _numeric_columns(self) -> set[str]:
+        names = set(self.names)
+        for failed in self._source.map(lambda batch: [n for n in list(names) if self._plain(batch.cells[n]) is None]):
+            names.difference_update(failed)
+        return names
+
+    def _settled(self, variables: Sequence[Variable]) -> dict[str, Variable]:
+        """Each variable with the spelling to use for all of this file."""
+        options, source = self._options, self._source
+        given = {Kind.NUMBER: options.decimal, Kind.DATE: options.date_order, Kind.TEXT: ""}
+        shown, open_names = self._evidence([variable for variable in variables if given[variable.kind] == "auto"])
+        in_file = {kind: agreed(shown.get(v.name, "") for v in variables if v.kind == kind) for kind in Kind}
+        settled = {}
+        for variable in variables:
+            name, kind, spelling = variable.name, variable.kind, variable.spelling
+            found = given[kind] if given[kind] != "auto" else shown.get(name) or in_file[kind]
+            spelling = replace(spelling, missing=(*spelling.missing, *missing_words(options)))
+            if kind == Kind.DATE:
+                spelling = replace(spelling, date_order=found or spelling.date_order)
+            elif kind == Kind.NUMBER:
+                mark = found or spelling.decimal or source.usual_decimal
+                spelling = replace(spelling, decimal=mark)
+                if not found and name in open_names and "," in (mark, source.usual_decimal):
+                    text = f"'{name}' fits either decimal mark and was read with the {MARK_NAMES[mark]}. "
+                    self.messages.append(Message("warning", "decimal_guessed", text + "Set decimal if that is wrong."))
+            settled[name] = replace(variable, spelling=spelling)
+        return settled
+
+    def _evidence(self, variables: Sequence[Variable]) -> tuple[dict[str, str], set[str]]:
+        """What each column shows, and which have values that fit both ways. Reads only as far as it must."""
+        shown: dict[str, str] = {}
+        open_names: set[str] = set()
+        pending = {variable.name: variable for variable in variables}
+        for piece in self._source.pieces() if pending else ():
+            cells = piece().cells
+            for name, variable in list(pending.items()):
+                shown[name], is_open = _shown(Cells(cells[name]), variable) if is_text(cells[name]) else ("", False)
+                open_names |= {name} if is_open else set()
+                if shown[name] or not is_text(cells[name]):
+                    del pending[name]
+            # In a file with commas between its fields, a number's dots need no proof, unless training had commas.
+            usual = self._source.usual_decimal == "." and "," not in shown.values()
+            pending = {
+                name: variable
+                for name, variable in pending.items()
+                if variable.kind == Kind.DATE or not usual or variable.spelling.decimal == "," or _commas(cells[name])
+            }
+            if not pending or (agreed(shown.values()) and not open_names & pending.keys()):
+                break
+        return shown, open_names
+
+
+def as_in_training(series: pd.Series, variable: Variable) -> Column:
+    """A DataFrame's column, in the kind that the model was fitted with."""
+    array, spelling = from_series(series), variable.spelling
+    if is_text(array) and variable.kind != Kind.TEXT:
+        shown, _ = _shown(Cells(array), variable)
+        field = "decimal" if variable.kind == Kind.NUMBER else "date_order"
+        spelling = replace(spelling, **{field: shown} if shown else {})  # type: ignore[arg-type]
+    return _read(array, replace(variable, spelling=spelling), np.arange(1, len(array) + 1))[0]
+
+
+def _commas(texts: Array) -> bool:
+    return bool(Cells(texts).matching(".*,.*").any())
+
+
+def _shown(cells: Cells, variable: Variable) -> tuple[str, bool]:
+    if variable.kind == Kind.NUMBER:
+        return cells.shown_mark(), bool(cells.numbers.open.any())
+    return cells.shown_order().replace("mixed", ""), bool(cells.dates.open.any())
+
+
+def _read(array: Array, variable: Variable, lines: Ints) -> tuple[Column, Strays | None]:
+    spelling = variable.spelling
+    mark = spelling.decimal or "."
+    if variable.kind == Kind.NUMBER and array.type in (pa.string(), pa.large_string()):
+        plain = plain_numbers(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, mark)
+        if plain is not None:
+            return without_codes(plain, spelling.missing), None
+    cells = in_kind(array, variable.kind, spelling.missing)
+    if not isinstance(cells, Cells):
+        return cells, None
+    if variable.kind == Kind.TEXT:
+        return cells.as_text(), None
+    values = _numbers(cells, mark) if variable.kind == Kind.NUMBER else _dates(cells, variable)
+    strays = cells.strays(cells.meant & np.isnan(values), lines)
+    return cells.spread(without_codes(values, spelling.missing) if variable.kind == Kind.NUMBER else values), strays
+
+
+def _numbers(cells: Cells, mark: str) -> np.ndarray:
+    """A column that was Boolean in training holds 1 and 0."""
+    numbers = numbers_under(cells, mark, strict=False)
+    for word, number in _TRUTH.items():
+        numbers[cells.matching(f"(?i){word}")] = number
+    return numbers
+
+
+def _dates(cells: Cells, variable: Variable) -> np.ndarray:
+    order = variable.spelling.date_order or dotted_order(cells)
+    if not order:
+        raise DataError(
+            f'The dates in \'{variable.name}\' fit both orders. Set date_order = "dmy" (day first) or "mdy".'
+        )
+    return in_one_zone(cells.dates.by_order[order], cells.dates.offsets, variable.spelling.zone)[0]
