@@ -8,8 +8,9 @@ from typing import Any
 from flowminer.core.case import case_form, case_results, columns_for_case, typed_case
 from flowminer.core.columns import Columns
 from flowminer.core.dataset import Dataset
+from flowminer.core.decisions import class_at, decision_step, rule_text, with_default_rule
 from flowminer.core.errors import DataError, listed
-from flowminer.core.expressions.tree import Name, call, lookup
+from flowminer.core.expressions.tree import Name, call
 from flowminer.core.node import Capability, Context, Node, StepNode, Tab
 from flowminer.core.prediction import Prediction
 from flowminer.core.problem import Problem
@@ -60,17 +61,20 @@ class ModelNode(Node):
         described = dict(inputs[0])
         for target in with_role(described, Role.TARGET)[:1]:
             classes = (target.event or "",) if target.is_class else ()
-            made = prediction_variables(Prediction(self.id, target, classes))
+            made = prediction_variables(Prediction(self.id, target, classes, bool(classes and target.profit)))
             described |= {variable.name: replace(variable, provisional=True) for variable in made}
         return described
 
 
 def with_prediction(data: Dataset, prediction: Prediction, steps: Sequence[Step], context: Context) -> Dataset:
-    """Apply steps that make a model's values, add its most probable class, and report how it fits."""
+    """Apply steps that make a model's values, add its most probable class and any decision, and report how it fits."""
+    prediction = with_default_rule(prediction)
     if prediction.classes:
         position = call("which_max", *map(Name, prediction.value_names))
-        classes = {float(index): level for index, level in enumerate(prediction.classes, start=1)}
-        steps = [*steps, Derive(prediction.class_name, lookup(position, classes))]
+        steps = [*steps, Derive(prediction.class_name, class_at(position, prediction))]
+    if prediction.decides:
+        steps = [*steps, decision_step(prediction)]
+        context.note("decision_rule", f"By the profit matrix, {rule_text(prediction)}")
     scored = replace(data.apply(prediction.model, steps, prediction_variables(prediction)), prediction=prediction)
     if context.reporting:
         statistics = fit_statistics(prediction.model, outcomes_by_partition(scored))
@@ -82,11 +86,10 @@ def with_prediction(data: Dataset, prediction: Prediction, steps: Sequence[Step]
 def prediction_variables(prediction: Prediction) -> list[Variable]:
     template = Variable("", role=Role.REJECTED, note=f"Predicted by {prediction.model}.")
     variables = [replace(template, name=name) for name in prediction.value_names]
-    if prediction.classes:
-        variables.append(
-            replace(template, name=prediction.class_name, kind=prediction.target.kind, level=Level.NOMINAL)
-        )
-    return variables
+    labels = prediction.names[len(variables) :]
+    return variables + [
+        replace(template, name=name, kind=prediction.target.kind, level=Level.NOMINAL) for name in labels
+    ]
 
 
 def _prior_correction(problem: Problem) -> list[Derive]:

@@ -14,6 +14,8 @@ class Prediction:
     """The event first, then falling; empty for an interval target."""
     decides: bool = False
     """A cutoff or a profit matrix adds a decision column."""
+    cutoff: float | None = None
+    """Of two classes, the event is decided from this probability up."""
 
     @property
     def value_names(self) -> tuple[str, ...]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from flowminer.core.columns import Column, Columns, count_levels, is_missing, kind_of
 from flowminer.core.errors import DataError, listed, missing_column
@@ -25,6 +25,36 @@ class VariableChange(NodeSettings):
     event: LevelText | None = setting(None, "The class of interest. Unset, it is the class that sorts last.")
     label: str | None = setting(None, "A longer name for people to read.")
     order: tuple[LevelText, ...] | None = setting(None, "An ordinal variable's levels, lowest first.")
+    priors: dict[str, float] | None = setting(
+        None, "A class target's true shares, by class, where the rows over- or understate them."
+    )
+    profit: dict[str, dict[str, float]] | None = setting(
+        None, "What a row earns, by its actual class and then the class decided. Cells left out are 0."
+    )
+    cost: dict[str, dict[str, float]] | None = setting(
+        None, "Instead of a profit: what a row costs, by its actual class and then the class decided."
+    )
+
+    @model_validator(mode="after")
+    def _decisions_make_sense(self) -> Self:
+        if self.profit and self.cost:
+            raise ValueError("There is both a profit and a cost matrix. Keep one; a cost is a negative profit.")
+        if self.priors and min(self.priors.values()) <= 0:
+            raise ValueError("A prior is 0 or less. Give every class a positive share.")
+        total = sum((self.priors or {"": 1}).values())
+        if min(abs(total - 1), abs(total / 100 - 1)) > 0.011:
+            raise ValueError(f"The priors add up to {total:g}. Give every class a share, adding up to 1 or to 100.")
+        return self
+
+    def fields(self) -> dict[str, Any]:
+        """The new values of a `Variable`'s fields."""
+        given = {key: value for key, value in self if value is not None}
+        if self.priors is not None:
+            shares = {level: share / sum(self.priors.values()) for level, share in self.priors.items()}
+            given |= {"priors": shares, "priors_stated": bool(shares)}
+        if (cost := given.pop("cost", None)) is not None and not self.profit:
+            given["profit"] = {actual: {k: 0.0 - v for k, v in line.items()} for actual, line in cost.items()}
+        return given
 
 
 def variables_setting() -> Any:
@@ -53,7 +83,7 @@ def change_variables(variables: Variables, changes: Mapping[str, VariableChange]
     for name, change in changes.items():
         if name not in variables:
             raise missing_column(name, variables)
-        variable = replace(variables[name], **{key: value for key, value in change if value is not None})
+        variable = replace(variables[name], **change.fields())
         if change.order and not change.level:
             variable = replace(variable, level=Level.ORDINAL)
         _check_kind(variable)
@@ -78,6 +108,8 @@ def _checked_values(variable: Variable, change: VariableChange, column: Column) 
     name = variable.name
     if change.level == Level.BINARY and count_distinct(column, 3) > 2:
         raise DataError(f"'{name}' has more than two values, so it cannot be binary. Make it nominal.")
+    if change.priors or change.profit or change.cost:
+        variable = _checked_decisions(variable, change, column)
     if change.event is None:
         return variable
     if not variable.is_class:
@@ -89,6 +121,29 @@ def _checked_values(variable: Variable, change: VariableChange, column: Column) 
     if levels and event not in levels:
         raise DataError(f"The event '{event}' is not a value of '{name}'. Choose from {listed(levels)}.")
     return replace(variable, event=event)
+
+
+def _checked_decisions(variable: Variable, change: VariableChange, column: Column) -> Variable:
+    name = variable.name
+    if not variable.is_class:
+        raise DataError(f"'{name}' is interval, so it has no priors or profit matrix. Make it nominal, or remove them.")
+    levels = [level_text(level) for level in count_levels(column)]
+    named = [*(change.priors or ())]
+    for actual, line in (change.profit or change.cost or {}).items():
+        named += [actual, *line]
+    if levels and (strays := [level for level in dict.fromkeys(named) if level not in levels]):
+        raise DataError(f"The priors or matrix of '{name}' name {listed(strays)}. Its classes are {listed(levels)}.")
+    if change.priors and (absent := [level for level in levels if level not in change.priors]):
+        raise DataError(f"The priors of '{name}' leave out {listed(absent)}. Give every class a share.")
+    if levels and (change.profit or change.cost):
+        lines = {actual: dict.fromkeys(levels, 0.0) | dict(line) for actual, line in variable.profit.items()}
+        perverse = [actual for actual, line in lines.items() if line[actual] < max(line.values())]
+        if perverse or all(len(set(line.values())) == 1 for line in lines.values()):
+            raise DataError(
+                f"The matrix of '{name}' does not reward the right decision for {listed(perverse or levels)}. "
+                "Give what mistakes cost under cost, or what decisions earn under profit."
+            )
+    return variable
 
 
 def variables_table(variables: Variables) -> pd.DataFrame:

@@ -68,6 +68,10 @@ class Variable:
     """An ordinal text variable's levels, lowest first. Unset, they sort alphabetically."""
     priors: Mapping[str, float] = field(default_factory=dict)
     """A target's true class shares, where the training rows do not reflect them."""
+    priors_stated: bool = False
+    """The user gave the priors, so held-out rows may not reflect them either. After balancing, they still do."""
+    profit: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """What a row earns, by its actual class and then the class decided. A cost is negative; a gap is 0."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
     note: str = ""
     """How the column was read, or why it has this role."""
