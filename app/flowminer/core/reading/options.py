@@ -12,22 +12,29 @@ DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 _LAST_LINE = 100_000
 
 
-class ReadOptions(NodeSettings):
-    sheet: str | None = setting(None, "A workbook's sheet, by name or by number from 1. Unset, the first with data.")
-    delimiter: str | None = setting(None, "What separates fields: one character, tab or space. Unset, it is guessed.")
-    encoding: str | None = setting(None, "The text's encoding, such as utf-8 or cp1250. Unset, it is guessed.")
+class CellOptions(NodeSettings):
+    """What the cells mean."""
+
     decimal: Literal["auto", ".", ","] = setting("auto", "The decimal mark. The other one then marks thousands.")
     date_order: Literal["auto", "dmy", "mdy", "ymd"] = setting(
         "auto", "The order of day, month and year in a date such as 01/02/03."
     )
+    missing_values: list[str | int | float] = setting([], "Further words or codes that mean missing, such as -999.")
+    types: dict[str, Kind] = setting({}, "Read these columns as number, text or date, whatever they look like.")
+
+
+class _LayoutOptions(NodeSettings):
+    """Where in a file the cells are."""
+
+    sheet: str | None = setting(None, "A workbook's sheet, by name or by number from 1. Unset, the first with data.")
+    delimiter: str | None = setting(None, "What separates fields: one character, tab or space. Unset, it is guessed.")
+    encoding: str | None = setting(None, "The text's encoding, such as utf-8 or cp1250. Unset, it is guessed.")
     skip_lines: int | None = setting(
         None, "How many lines, such as titles, stand above the header. Unset, it is guessed.", ge=0, le=_LAST_LINE
     )
     header_rows: int | None = setting(
         None, "How many rows hold the column names; 0 for none. Unset, it is guessed.", ge=0, le=10
     )
-    missing_values: list[str | int | float] = setting([], "Further words or codes that mean missing, such as -999.")
-    types: dict[str, Kind] = setting({}, "Read these columns as number, text or date, whatever they look like.")
     skip_after_header: int | None = setting(
         None, "How many rows under the header, such as units, are not data. Unset, it is guessed.", advanced=True, ge=0
     )
@@ -64,3 +71,7 @@ class ReadOptions(NodeSettings):
         except LookupError:
             raise ValueError(f"There is no encoding '{encoding}'. Try utf-8, utf-16, cp1250 or cp1252.") from None
         return encoding or None
+
+
+class ReadOptions(CellOptions, _LayoutOptions):
+    pass
