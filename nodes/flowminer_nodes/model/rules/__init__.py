@@ -1,0 +1,1 @@
+"""What the rule learners share, and their algorithms."""

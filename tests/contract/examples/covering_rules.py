@@ -1,0 +1,2 @@
+VARIANTS = [{}, {"method": "exact"}]
+TARGETS = ["buy", "grade"]

@@ -1,0 +1,2 @@
+VARIANTS = [{"max_rules": 6}]
+TARGETS = ["buy", "grade"]

@@ -1,0 +1,2 @@
+VARIANTS = [{"population": 20, "generations": 15}]
+TARGETS = ["buy", "grade"]

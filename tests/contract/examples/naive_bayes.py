@@ -1,0 +1,2 @@
+VARIANTS = [{}, {"smoothing": 0, "missing": "skip"}]
+TARGETS = ["buy", "grade"]

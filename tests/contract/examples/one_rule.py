@@ -1,0 +1,1 @@
+TARGETS = ["buy", "grade"]
