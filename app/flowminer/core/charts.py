@@ -50,6 +50,8 @@ class Series:
     """The row behind each point."""
     quartiles: list[tuple[float, float]] = field(default_factory=list)
     """The edges of each box."""
+    outliers: list[list[float]] = field(default_factory=list)
+    """The values beyond each box's whiskers."""
 
 
 @dataclass(frozen=True)

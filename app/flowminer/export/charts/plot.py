@@ -141,7 +141,10 @@ def _draw_boxes(axes: Axes, series: Series, x: np.ndarray, width: float, color: 
     (boxes.sticky_edges.x if horizontal else boxes.sticky_edges.y).clear()
     along, across = (axes.hlines, axes.vlines) if horizontal else (axes.vlines, axes.hlines)
     whiskers = along(np.tile(x, 2), [*series.low, *upper], [*lower, *series.high], colors=color, linewidth=1.2)
-    return [boxes, whiskers, across(series.y, x - width / 2, x + width / 2, colors=color, linewidth=2.2)]
+    medians = across(series.y, x - width / 2, x + width / 2, colors=color, linewidth=2.2)
+    far = np.array([(place, value) for place, values in zip(x, series.outliers, strict=False) for value in values])
+    dots = axes.scatter(*far.reshape(-1, 2).T[:: -1 if horizontal else 1], s=7, color=color, alpha=0.5, linewidths=0)
+    return [boxes, whiskers, medians, dots]
 
 
 def _line_options(series: Series) -> dict[str, Any]:

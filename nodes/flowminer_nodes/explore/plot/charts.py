@@ -1,7 +1,7 @@
 """Histograms, bars, boxes and lines. Each summarizes every row, and counts a frequency as that many rows."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,27 @@ _MOST_LINE_POINTS = 2000
 _LINE_BINS = 200
 _UPRIGHT_CATEGORIES = 12
 _FENCE = 1.5
+_MOST_OUTLIERS = 100
+
+
+class _Box(NamedTuple):
+    low: float = np.nan
+    lower: float = np.nan
+    median: float = np.nan
+    upper: float = np.nan
+    high: float = np.nan
+    outliers: tuple[float, ...] = ()
+    thinned: bool = False
+
+    @classmethod
+    def of(cls, numbers: Floats, weights: Floats | None) -> "_Box":
+        lower, median, upper = quantiles(numbers, [0.25, 0.5, 0.75], weights).tolist()
+        reach = _FENCE * (upper - lower)
+        inside = (numbers >= lower - reach) & (numbers <= upper + reach)
+        low, high = float(numbers.min(initial=lower, where=inside)), float(numbers.max(initial=upper, where=inside))
+        far = np.unique(numbers[~inside])
+        drawn = far[np.linspace(0, len(far) - 1, min(len(far), _MOST_OUTLIERS)).round().astype(int)]
+        return cls(low, lower, median, upper, high, tuple(drawn.tolist()), len(drawn) < len(far))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,20 +90,25 @@ class Drawing:
         """Of y for each level of x or, with no y, of x itself."""
         measured, colors = self.y or self.x, self._colors
         groups = self._categories(self.x) if self.y else Groups(np.zeros(len(self.data), np.intp), [measured.name])
-        boxes: dict[int, list[tuple[str, Floats]]] = {}
-        beyond = 0
-        for cell, numbers, weights in self._cells(measured, groups.codes * len(colors) + colors.codes):
-            lower, median, upper = quantiles(numbers, [0.25, 0.5, 0.75], weights)
-            inside = numbers[np.abs(numbers - (lower + upper) / 2) <= (_FENCE + 0.5) * (upper - lower)]
-            beyond += len(numbers) - len(inside)
-            figures = np.array([inside.min(initial=lower), lower, median, upper, inside.max(initial=upper)])
-            boxes.setdefault(cell % len(colors), []).append((groups.labels[cell // len(colors)], figures))
-        series = []
-        for color, found in sorted(boxes.items()):
-            low, lower, median, upper, high = np.array([figures for _, figures in found]).T.tolist()
-            edges, labels = list(zip(lower, upper, strict=True)), [label for label, _ in found]
-            series.append(Series(colors.labels[color], labels, median, Mark.BOXES, low=low, high=high, quartiles=edges))
-        note = f"Whiskers reach {_FENCE} box lengths; {counted(beyond, 'row')} beyond them. {self._left_out(measured)}"
+        cells = self._cells(measured, groups.codes * len(colors) + colors.codes)
+        boxes = {divmod(cell, len(colors)): _Box.of(numbers, weights) for cell, numbers, weights in cells}
+        places, series = sorted({place for place, _ in boxes}), []
+        for color in sorted({color for _, color in boxes}):
+            row = [boxes.get((place, color), _Box()) for place in places]
+            series.append(
+                Series(
+                    colors.labels[color],
+                    [groups.labels[place] for place in places],
+                    [box.median for box in row],
+                    Mark.BOXES,
+                    low=[box.low for box in row],
+                    high=[box.high for box in row],
+                    quartiles=[(box.lower, box.upper) for box in row],
+                    outliers=[list(box.outliers) for box in row],
+                )
+            )
+        thinned = " Not every outlier is drawn, but the furthest are." * any(box.thinned for box in boxes.values())
+        note = f"Whiskers reach up to {_FENCE} box lengths.{thinned} {self._left_out(measured)}"
         title = f"{measured.name} by {self.x.name}" if self.y else f"Distribution of {measured.name}"
         sideways = len(groups) > _UPRIGHT_CATEGORIES + 1
         return Plot(title, self.x.name if self.y else "", measured.name, series, horizontal=sideways, note=note.strip())
@@ -104,7 +130,9 @@ class Drawing:
                 codes, positions = np.searchsorted(values, numbers), values.tolist()
         series = []
         for name, line in zip(colors.labels, self._summaries(codes, len(positions) + 1, colors)[:, :-1], strict=True):
-            if (known := ~np.isnan(line)).any():
+            if not np.isnan(line).all():
+                # Every line lists every level, which keeps the levels in order along the axis.
+                known = ~np.isnan(line) | (self.x.kind == Kind.TEXT)
                 series.append(Series(name, np.array(positions)[known].tolist(), line[known].tolist()))
         title = f"{self.y.name if self.y else 'Rows'} by {self.x.name}"
         return Plot(title, self.x.name, self._y_label, series, x_scale=self._scale, note=note)

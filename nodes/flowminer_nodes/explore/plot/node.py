@@ -146,5 +146,5 @@ def _values(chart: charts.Plot) -> pd.DataFrame:
         if series.quartiles:
             lower, upper = zip(*series.quartiles, strict=True)
             table = table.assign(low=series.low, lower_quartile=lower, upper_quartile=upper, high=series.high)
-        tables.append(table)
+        tables.append(table.dropna(subset="y"))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["series", "x", "y"])
