@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtCore import QItemSelectionRange, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -31,7 +31,25 @@ from flowminer.gui import theme
 Tone = Literal["note", "warning", "error"]
 Layout = TypeVar("Layout", bound=QBoxLayout)
 
-_ACRONYMS = {"roc", "ks", "ase", "rmse", "mae", "aic", "sbc", "svm", "sql", "url", "woe", "id3", "c45", "cart", "rbf"}
+_ACRONYMS = {
+    "roc",
+    "ks",
+    "ase",
+    "rmse",
+    "mae",
+    "aic",
+    "sbc",
+    "svm",
+    "sql",
+    "url",
+    "woe",
+    "id3",
+    "cart",
+    "rbf",
+    "iqr",
+    "mad",
+}
+_ACRONYMS |= {"dmy", "mdy", "ymd"}
 _TABLE_STYLE = """
 QTableView::item { padding: 0 5px; }
 QTableView::item:selected { background: palette(highlight); color: palette(text); }
@@ -263,6 +281,12 @@ class Dialog(QDialog):
         layout = row(beside, button("Cancel", self.reject), self.confirm)
         layout.setStretch(0, 1)
         return layout
+
+
+def selected_ranges(table: QTableView) -> list[QItemSelectionRange]:
+    """Quick however many cells they span."""
+    selection = table.selectionModel().selection()
+    return [selection.at(place) for place in range(selection.count())]
 
 
 def style_table(table: QTableView) -> None:

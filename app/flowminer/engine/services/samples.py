@@ -1,22 +1,19 @@
 """Some values to show while a node is being set up, found without running anything."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from flowminer.core.columns import DATE_TYPE, Columns, to_column
+from flowminer.core.columns import Columns
 from flowminer.core.errors import FlowMinerError, counted
-from flowminer.core.variables import Kind
+from flowminer.core.reading.node import TableReader
 from flowminer.engine.editing import node_title
-from flowminer.engine.inspection import preview
 from flowminer.engine.runner import Runner
 from flowminer.engine.worker import Session
 
 _MOST_CELLS = 5_000_000
 _MOST_ROWS = 100_000
-_HEAD_ROWS = 1000
-_TYPES = {Kind.NUMBER: "float64", Kind.TEXT: "str", Kind.DATE: DATE_TYPE}
 
 
 class Sample(NamedTuple):
@@ -39,13 +36,10 @@ def sample_of(session: Session, runner: Runner, node_id: str) -> Sample:
         return Sample(data.take(rows).columns, most, f"a sample of {most:,} rows of {name}")
     if entry.inputs:
         return sample_of(session, runner, entry.inputs[0])
-    try:
-        head = preview(session, entry.type, dict(entry.settings), _HEAD_ROWS)
-    except FlowMinerError:  # The node's own panel says what is wrong.
-        return Sample({}, 0, "")
-    cells, rows = pd.DataFrame(head["data"], columns=range(len(head["columns"])), dtype=object), len(head["data"])
-    columns = {
-        one["name"]: to_column(cells[place].astype(_TYPES[one["type"]])) for place, one in enumerate(head["columns"])
-    }
-    which = "all" if head["complete"] and rows == head["rows"] else "the first"
-    return Sample(columns, rows, f"{which} {counted(rows, 'row')} of {name}")
+    # Why a table cannot be read is for the node's own panel to say.
+    with suppress(FlowMinerError):
+        if isinstance(node := runner.nodes.get(node_id), TableReader):
+            head = node.table(whole=False)
+            which = "all" if head.complete else "the first"
+            return Sample(head.columns, head.rows, f"{which} {counted(head.rows, 'row')} of {name}")
+    return Sample({}, 0, "")

@@ -39,6 +39,18 @@ class Subject:
         """What a table's keys are likely to be."""
         return list(self.variables() or ()) if self.levels is None else list(self.levels)
 
+    def earlier_settings(self) -> list[str]:
+        """`node.setting` for each node before this one, the nearest first."""
+        workflow, found = self.document.workflow, []
+        waiting = list(workflow.nodes[self.node_id].inputs)
+        for node_id in waiting:
+            entry = workflow.nodes[node_id]
+            found += [
+                f"{node_id}.{name}" for name, one in entry.spec.settings.items() if entry.inputs and "editor" not in one
+            ]
+            waiting += [source for source in entry.inputs if source not in waiting]
+        return found
+
     def suggestions(self, setting: str) -> Sequence[str]:
         """Values to offer for a setting that takes any text."""
         return ()

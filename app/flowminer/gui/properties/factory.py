@@ -3,6 +3,7 @@
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.formula_editors import FormulaEditor, FormulasEditor
+from flowminer.gui.properties.level_grid import LevelGridEditor, fits_grid
 from flowminer.gui.properties.nested import EntriesEditor, RecordEditor
 from flowminer.gui.properties.picked import (
     ChoiceEditor,
@@ -34,6 +35,8 @@ def make_editor(field: Field, subject: Subject) -> Editor:
         return VariablesEditor(field, subject, make_editor)
     if special := _BY_HINT.get(field.editor) or (subject.levels and _WITH_LEVELS.get(field.name)):
         return special(field, subject)
+    if fits_grid(field, subject):
+        return LevelGridEditor(field, subject)
     if field.members:
         return RecordEditor(field, subject, make_editor)
     if field.type == "object" or (field.type == "array" and field.item.type in ("object", "array")):

@@ -37,7 +37,8 @@ class FormulasEditor(Editor):
 
     def __init__(self, field: Field, subject: Subject) -> None:
         super().__init__(field, subject)
-        self.list = QListWidget(spacing=2, uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setSpacing(2)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemActivated.connect(lambda: self._open(self.list.currentRow()))
         self.add = button("Add formula…", lambda: self._open(self.list.count()))

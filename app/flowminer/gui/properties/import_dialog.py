@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
 
 from flowminer.core.errors import counted
@@ -13,13 +15,13 @@ from flowminer.core.variables import Role
 from flowminer.engine.catalog import NodeSpec
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, Dialog, Scroller, column, hint, holding, label, row
+from flowminer.gui.panel_parts import Banner, Dialog, Scroller, column, hint, holding, label, pop_up, row
 from flowminer.gui.properties.editor import Subject, commit_all
 from flowminer.gui.properties.factory import make_editor
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.form import SettingsForm
 from flowminer.gui.properties.preview_table import PreviewTable
-from flowminer.gui.properties.variable_changes import readable, targets_in, with_target
+from flowminer.gui.properties.variable_changes import changed, readable, targets_in, with_target
 from flowminer.gui.properties.variables_editor import TargetPicker
 
 _PREVIEW_ROWS = 100
@@ -56,20 +58,30 @@ class ImportDialog(Dialog):
         fields = Field.root(entry.spec.schema).members
         self._variables = next((one.name for one in fields if one.editor == "variables"), "")
         self._reading = _Reading(document, node_id)
-        self.form = SettingsForm([one for one in fields if one.name != self._variables], self._reading, make_editor)
+        self._fields = [one for one in fields if one.name != self._variables]
+        # Nothing is folded away, so that every guess can be seen.
+        self.form = SettingsForm(self._fields, self._reading, make_editor, folding=False)
         self.form.edited.connect(self._change)
         self.target = TargetPicker()
         self.target.setFixedWidth(220)
         self.target.picked.connect(self._pick_target)
         self._title, self.size_line = label(bold=True, scale=1.15), hint()
         self.problem, self.warnings, self.notes, self.preview = Banner(), Banner(), hint(), PreviewTable()
+        self.preview.horizontalHeader().sectionClicked.connect(self._offer_for_column)
         settings = Scroller(holding(column(self.form, None, margin=6)))
         settings.setFixedWidth(330)
         heading = row(column(self._title, self.size_line, spacing=0), label("Target", wrap=False), self.target)
         heading.setStretch(0, 1)
         right = column(heading, self.problem, self.warnings, self.preview, self.notes)
         right.setStretch(3, 1)
-        self.setLayout(column(row(settings, right, spacing=10), self.ends(), spacing=8, margin=12))
+        self.setLayout(
+            column(
+                row(settings, right, spacing=10),
+                self.ends(hint("Click a column's heading to change its role or how it is read.")),
+                spacing=8,
+                margin=12,
+            )
+        )
         self._request = LatestRequest(
             document.link, self, "flowminer.engine.inspection:preview", self._show, self._fail
         )
@@ -88,6 +100,24 @@ class ImportDialog(Dialog):
     def _pick_target(self, name: str | None) -> None:
         changes = readable(self._settings.get(self._variables))
         self._change({self._variables: with_target(changes, name, self._targets(), ())})
+
+    def _offer_for_column(self, place: int) -> None:
+        name, changes = self._reading.columns[place], readable(self._settings.get(self._variables))
+        roles = {
+            f"Role: {role}": partial(self._change, {self._variables: changed(changes, [name], {"role": role.value})})
+            for role in Role
+        }
+        roles[f"Role: {Role.TARGET}"] = partial(self._pick_target, name)
+        # Any setting that picks one of a few choices for each column, such as its type.
+        readings = {
+            f"Read as {choice}": partial(self._change, {one.name: {**self._settings.get(one.name, {}), name: choice}})
+            for one in self._fields
+            if one.type == "object"
+            for choice in one.item.choices
+        }
+        header = self.preview.horizontalHeader()
+        corner = QPoint(header.sectionViewportPosition(place), header.height())
+        pop_up(self, header.mapToGlobal(corner), roles, readings)
 
     def _change(self, values: Mapping[str, Any]) -> None:
         self._settings = {name: value for name, value in {**self._settings, **values}.items() if value is not None}

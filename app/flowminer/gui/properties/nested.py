@@ -128,7 +128,8 @@ class EntriesEditor(Editor):
         return entry
 
     def _offer_keys(self, key: Combo, current: str) -> None:
-        names = self.field.key_choices or self.subject.names()
+        are_settings = self.field.editor == "node_settings"
+        names = self.subject.earlier_settings() if are_settings else self.field.key_choices or self.subject.names()
         if names != [key.itemText(index) for index in range(key.count())] or current != key.currentText():
             key.clear()
             key.addItems(names)

@@ -79,7 +79,8 @@ class NodeSheet(QWidget):
         self._is_retired = False
         icon = QLabel()
         icon.setPixmap(theme.icon(spec.icon, theme.tab_color(spec.tab)).pixmap(30, 30))
-        self.name = QLineEdit(frame=False, toolTip="The node's name on the canvas")
+        self.name = QLineEdit(frame=False)
+        self.name.setToolTip("The node's name on the canvas")
         self.name.setFont(label(bold=True, scale=1.15).font())
         self.name.setStyleSheet("QLineEdit:!focus:!hover { background: transparent; border-color: transparent }")
         self.name.editingFinished.connect(self.rename)

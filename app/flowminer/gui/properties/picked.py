@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QCheckBox,
     QFrame,
     QLineEdit,
@@ -21,6 +20,7 @@ from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 
 _NAME = Qt.ItemDataRole.UserRole
+_SPELLED_OUT = {"auto": "Automatic", ".": "Point (.)", ",": "Comma (,)", "c45": "C4.5"}
 
 
 class SwitchEditor(Editor):
@@ -48,7 +48,9 @@ class ChoiceEditor(Editor):
         return self.field.choices or [True, False]
 
     def wording(self, choice: Any) -> str:
-        return ("Yes" if choice else "No") if isinstance(choice, bool) else titled(str(choice))
+        if isinstance(choice, bool):
+            return "Yes" if choice else "No"
+        return _SPELLED_OUT.get(choice) or titled(choice) if isinstance(choice, str) else str(choice)
 
     def show_value(self) -> None:
         offered = [None] * self.field.optional + self.choices()
@@ -62,9 +64,13 @@ class ChoiceEditor(Editor):
         self.combo.setCurrentIndex(offered.index(self.value))
 
     def show_guess(self, guess: Any) -> None:
-        if self.field.optional and None in self._offered:
-            text = self.field.unset_wording if guess is None else f"Auto: {self.wording(guess)}"
-            self.combo.setItemText(self._offered.index(None), text)
+        """The default is then the choice that leaves it to a guess."""
+        default = self.field.default
+        if default in self._offered:
+            usual = self.field.unset_wording if default is None else self.wording(default)
+            self.combo.setItemText(
+                self._offered.index(default), usual if guess is None else f"Auto: {self.wording(guess)}"
+            )
 
 
 class NameEditor(ChoiceEditor):
@@ -151,7 +157,8 @@ class CheckList(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._chosen = dict.fromkeys(chosen)
         self.search = QLineEdit(placeholderText="Filter by name, level or role", clearButtonEnabled=True)
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         for name, note in notes.items():
             item = QListWidgetItem(f"{name}   ({note})" if note else name, self.list)
             item.setData(_NAME, name)
@@ -200,7 +207,8 @@ class OrderEditor(Editor):
 
     def __init__(self, field: Field, subject: Subject) -> None:
         super().__init__(field, subject)
-        self.list = QListWidget(dragDropMode=QAbstractItemView.DragDropMode.InternalMove)
+        self.list = QListWidget()
+        self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.list.setFixedHeight(min(max(len(subject.names()), 3), 6) * (self.fontMetrics().height() + 4) + 8)
         self.list.model().rowsMoved.connect(self._take_order)
         up = IconButton("mdi6.arrow-up", "Move up", lambda: self._move(-1))

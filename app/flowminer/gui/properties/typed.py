@@ -139,12 +139,7 @@ class ListEditor(LineEditor):
         item = self.field.item
         if item.type in ("number", "integer"):
             return [read_number(part, item) for part in re.split(r"[,;\s]+", text) if part]
-        if item.type != "string":
-            try:
-                return read_any(f"[{text}]")
-            except ValueError:
-                return [read_any(part) for part in _split(text)]
-        return _split(text)
+        return _split(text) if item.type == "string" else _read_list(text)
 
     def write(self, value: Any) -> str:
         if not isinstance(value, list | tuple):
@@ -155,6 +150,13 @@ class ListEditor(LineEditor):
 
     def blank(self) -> Any:
         return None if self.field.optional else []
+
+
+def _read_list(text: str) -> list[Any]:
+    try:
+        return read_any(f"[{text}]")
+    except ValueError:
+        return [read_any(part) for part in _split(text)]
 
 
 def _split(text: str) -> list[str]:
@@ -168,8 +170,19 @@ def _quoted(text: str) -> str:
 
 
 class TomlEditor(LineEditor):
+    def __init__(self, field: Field, subject: Subject) -> None:
+        super().__init__(field, subject)
+        self._types = {option.get("type") for option in field.schema.get("anyOf", ())}
+        self.wide = "array" in self._types
+        if self.wide:
+            self.line.setPlaceholderText(ListEditor.example)
+
     def read(self, text: str) -> Any:
-        return read_any(text)
+        """Where a list will do, its brackets may be left out."""
+        if "array" not in self._types or text.lstrip().startswith(("[", "{")):
+            return read_any(text)
+        values = _read_list(text)
+        return values[0] if len(values) == 1 and self._types & {"string", "number", "integer"} else values
 
     def write(self, value: Any) -> str:
         is_bare = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w ]*", value) and read_any(value) == value

@@ -24,6 +24,7 @@ from flowminer.gui.panel_parts import (
     label,
     pop_up,
     row,
+    selected_ranges,
     style_table,
     titled,
 )
@@ -34,7 +35,7 @@ from flowminer.gui.properties.variable_changes import Changes
 from flowminer.gui.properties.variables_table import Heading, SketchDelegate, VariablesModel
 
 _SERVICES = "flowminer.engine.services.variables"
-_WIDTHS = (150, 100, 78, 66, 116, 66)
+_WIDTHS = (150, 108, 80, 76, 116, 76)
 
 
 class VariablesDialog(Dialog):
@@ -71,7 +72,8 @@ class VariablesDialog(Dialog):
         super().accept()
 
     def _make_table(self) -> QTableView:
-        table = QTableView(selectionBehavior=QTableView.SelectionBehavior.SelectRows)
+        table = QTableView()
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         style_table(table)
         table.setModel(self.model)
         table.setItemDelegateForColumn(Heading.DISTRIBUTION, SketchDelegate(table))
@@ -104,7 +106,7 @@ class VariablesDialog(Dialog):
         self.problem.say(reason)
 
     def _selected(self) -> list[str]:
-        runs = self.table.selectionModel().selection()
+        runs = selected_ranges(self.table)
         rows = {position for run in runs for position in range(run.top(), run.bottom() + 1)}
         return [self.model.names[position] for position in sorted(rows)]
 
@@ -144,8 +146,9 @@ class VariablesDialog(Dialog):
             values[heading.name.lower()] = shared.pop() if len(shared) == 1 else "(mixed)"
         # Settings such as the event mean nothing for an interval variable, unless one is there to be removed.
         is_class_target = values["role"] == Role.TARGET and values["level"] != Level.INTERVAL
-        unused = set() if is_class_target else {"event", "priors", "profit"}
+        unused = set() if is_class_target else {"event", "priors", "profit", "cost"}
         unused |= set() if values["level"] == Level.ORDINAL else {"order"}
+        unused |= {"cost"} if "profit" in values else {"profit"} if "cost" in values else set()
         self.form.hidden = unused - values.keys()
         self.form.show_values(values)
         for name in ("role", "level"):

@@ -128,7 +128,7 @@ class AnswerView(QWidget):
         for name, chart in answer.charts.items():
             page = self.charts.get(name)
             if page and isinstance(page, TreePage) == isinstance(chart, TreeDiagram):
-                page.show_chart(chart)  # type: ignore[arg-type]
+                page.show_chart(chart)
                 continue
             document = self._interaction.document
             page = (
@@ -233,7 +233,10 @@ class SliderView(QWidget):
     def __init__(self, interaction: Interaction, slider: Slider) -> None:
         super().__init__()
         self._interaction, self._slider = interaction, slider
-        self.handle = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, singleStep=10, pageStep=100)
+        self.handle = QSlider(Qt.Orientation.Horizontal)
+        self.handle.setRange(0, _STEPS)
+        self.handle.setSingleStep(_STEPS // 100)
+        self.handle.setPageStep(_STEPS // 10)
         self.handle.setAccessibleName(slider.label)
         self._reading = label(bold=True, wrap=False)
         self._reading.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.0000"))

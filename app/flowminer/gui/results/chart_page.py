@@ -81,7 +81,7 @@ class ChartPage(QWidget):
         return narrowed(self._chart, self.switch.currentData(), self.hidden)
 
     def _draw(self) -> None:
-        asked = {
+        asked: dict[str, object] = {
             "chart": self._shown_chart(),
             "style": Style(self._document.workflow.models(), theme.is_dark()),
             # Room for a scroll bar is always left, or its coming and going would ask for a new picture.

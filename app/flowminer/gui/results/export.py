@@ -89,9 +89,12 @@ class ExportAllDialog(Dialog):
         super().__init__(parent, "Export all charts", 520, 10, "Export")
         self._document = document
         self.folder = QLineEdit(str(start_folder(document) / "charts"))
-        self.formats = {suffix: QCheckBox(suffix.upper(), checked=suffix == "png") for suffix in CHART_FORMATS}
+        self.formats = {suffix: QCheckBox(suffix.upper()) for suffix in CHART_FORMATS}
+        self.formats["png"].setChecked(True)
         self.resolution, self.outcome = _resolution_box(), Banner()
-        self._progress = QProgressBar(textVisible=False, maximumHeight=6, visible=False)
+        self._progress = QProgressBar(textVisible=False, maximum=0)
+        self._progress.setFixedHeight(6)
+        self._progress.hide()
         form = QFormLayout()
         form.addRow(
             "Folder", row(self.folder, IconButton("mdi6.folder-open-outline", "Choose a folder…", self._browse))
@@ -119,7 +122,6 @@ class ExportAllDialog(Dialog):
             self.outcome.say("Choose a folder and at least one format.")
         else:
             self.confirm.setEnabled(False)
-            self._progress.setRange(0, 0)
             self._progress.show()
             folder = start_folder(self._document) / Path(self.folder.text().strip()).expanduser()
             self.folder.setText(str(folder))

@@ -82,4 +82,4 @@ class SidePane(QWidget):
             self._tools.addWidget(self.rows.tools)
         if self.rows:
             self.rows.tools.setVisible(is_rows)
-        self._pages.setCurrentWidget(self.rows if is_rows and self.rows else self._pages.widget(0))
+        self._pages.setCurrentIndex(self._pages.indexOf(self.rows) if is_rows and self.rows else 0)

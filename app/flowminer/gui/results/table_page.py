@@ -11,7 +11,18 @@ from flowminer.core.errors import counted
 from flowminer.engine.services.views import TableSource
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, IconButton, cell_text, column, holding, label, pop_up, row, style_table
+from flowminer.gui.panel_parts import (
+    Banner,
+    IconButton,
+    cell_text,
+    column,
+    holding,
+    label,
+    pop_up,
+    row,
+    selected_ranges,
+    style_table,
+)
 from flowminer.gui.results.saving import ask_where
 from flowminer.gui.results.table_model import BLOCK_COLUMNS, SERVICES, PagedTable
 
@@ -37,7 +48,8 @@ class TablePage(QWidget):
         super().__init__()
         self._document = document
         self.model = PagedTable(document.link, source, self)
-        self.table = QTableView(frameShape=QTableView.Shape.NoFrame, cornerButtonEnabled=False)
+        self.table = QTableView(cornerButtonEnabled=False)
+        self.table.setFrameShape(QTableView.Shape.NoFrame)
         self.table.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self.table))
         style_table(self.table)
         self.table.setModel(self.model)
@@ -61,7 +73,7 @@ class TablePage(QWidget):
 
     def copy(self) -> None:
         """The rows and columns that the selection touches."""
-        shape, runs = self.model.shape, list(self.table.selectionModel().selection())
+        shape, runs = self.model.shape, selected_ranges(self.table)
         rows = _merged([range(run.top(), run.bottom() + 1) for run in runs]) or [range(shape.rows)]
         columns = sorted({place for run in runs for place in range(run.left(), run.right() + 1)})
         self._copying.ask(

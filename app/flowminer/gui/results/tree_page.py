@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 
-from flowminer.core.charts import TreeBox, TreeDiagram
+from flowminer.core.charts import Chart, TreeDiagram
 from flowminer.gui import theme
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
@@ -24,7 +24,8 @@ class TreeView(QGraphicsView):
     """A `TreeBox`, or None."""
 
     def __init__(self) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame, dragMode=QGraphicsView.DragMode.ScrollHandDrag)
+        super().__init__(dragMode=QGraphicsView.DragMode.ScrollHandDrag)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setScene(QGraphicsScene(self))
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -196,11 +197,8 @@ class TreePage(QWidget):
     def is_drawn(self) -> bool:
         return not self._request.busy
 
-    @property
-    def box(self) -> TreeBox | None:
-        return self.view.current.box if self.view.current else None
-
-    def show_chart(self, diagram: TreeDiagram) -> None:
+    def show_chart(self, diagram: Chart) -> None:
+        assert isinstance(diagram, TreeDiagram)
         self._diagram = diagram
         self._note.setText(diagram.note)
         self._note.setVisible(bool(diagram.note))

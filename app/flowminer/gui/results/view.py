@@ -81,7 +81,8 @@ class ResultsView(QWidget):
         self._arrange()
 
     def _build(self) -> None:
-        self.list = QListWidget(frameShape=QFrame.Shape.NoFrame, uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setFixedWidth(_LIST_WIDTH)
         self.list.setIconSize(QSize(16, 16))
         self.list.setStyleSheet(_LIST_STYLE)
@@ -218,9 +219,9 @@ class ResultsView(QWidget):
 
     def _renew_page(self, item: Item, overview: Overview) -> bool:
         """After a run, a page that can do so keeps its zoom, its hidden series or what was typed in it."""
-        page, chart = self.page, overview.charts.get(item.name)
-        if (isinstance(page, TreePage) and isinstance(chart, TreeDiagram)) or (isinstance(page, ChartPage) and chart):
-            page.show_chart(chart)
+        page = self.page
+        if isinstance(page, TreePage | ChartPage):
+            page.show_chart(overview.charts[item.name])
         elif isinstance(page, FormView) and page.form in overview.forms:
             if page.answer.answer:
                 page.submit()
@@ -239,7 +240,8 @@ class ResultsView(QWidget):
                 form = next(form for form in overview.forms if form.title == item.name)
                 return FormView(self.interaction, form, inline=False)
             case "text":
-                text = QPlainTextEdit(overview.texts[item.name], readOnly=True, frameShape=QFrame.Shape.NoFrame)
+                text = QPlainTextEdit(overview.texts[item.name], readOnly=True)
+                text.setFrameShape(QFrame.Shape.NoFrame)
                 text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
                 text.document().setDocumentMargin(10)
                 return text
