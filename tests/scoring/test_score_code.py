@@ -78,8 +78,8 @@ def test_each_dialect_gives_one_query_that_sqlglot_can_read(dialect):
 
 
 def hostile_model():
-    frame = pd.DataFrame({name: [*HOSTILE, None, "other"] for name in HOSTILE})
-    steps = [Derive(f"{name}!", lookup(Name(name), {level: f"<{level}>" for level in HOSTILE})) for name in HOSTILE]
+    frame = pd.DataFrame({name: [*HOSTILE, None, "other"] for name in HOSTILE if "$" not in name})
+    steps = [Derive(f"{name}!", lookup(Name(name), {level: f"<{level}>" for level in HOSTILE})) for name in frame]
     split = Split(HOSTILE[3], groups=(tuple(HOSTILE[:6]), tuple(HOSTILE[6:])))
     tree = Tree((TreeNode(split=split, children=(1, 2)), TreeNode((1.0,)), TreeNode((2.0,))))
     model = model_of(frame, *steps, TreeEnsemble((tree,), ("leaf",)))
@@ -93,7 +93,8 @@ def test_names_and_levels_stay_text(engines):
     scored = engines.check(model, frame)
     assert scored["np!"].tolist()[: len(HOSTILE)] == [f"<{level}>" for level in HOSTILE]
     (query,) = sqlglot.parse(sql_code(model, "spark"), "spark")
-    assert set(HOSTILE) <= {literal.name for literal in query.find_all(sqlglot.exp.Literal)}
+    assert set(HOSTILE) - {"${HOME}"} <= {literal.name for literal in query.find_all(sqlglot.exp.Literal)}
+    assert "${" not in sql_code(model, "spark")
 
 
 def test_a_sum_of_more_terms_than_a_database_takes_at_once(engines):

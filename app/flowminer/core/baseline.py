@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from flowminer.core.columns import Column, Floats, count_levels, encode, is_missing, quantiles
-from flowminer.core.variables import Kind, Value, Variable
+from flowminer.core.variables import Kind, Value, Variable, level_text
 
 MAX_LEVELS = 20_000
 """A column with more is free text or an id, where a new value is no news."""
 MODERATE_DRIFT, LARGE_DRIFT = 0.1, 0.25
 
+_TRUTHS = {"true": ("True", "true", "1"), "false": ("False", "false", "0")}
+_NUMBER = re.compile(r"[-+]?[0-9]{1,15}(\.[0-9]+)?")
 _COMPARED_LEVELS = 20
 _ROWS_FOR_CUTS = 20_000
 _CHANCE_DEVIATIONS = 3.09
@@ -50,6 +53,17 @@ class Baseline:
     @property
     def bins(self) -> int:
         return 3 + (min(len(self.levels), _COMPARED_LEVELS) if self.levels else len(self.cuts))
+
+    def aliases(self) -> dict[str, str]:
+        """What text levels turn into where another program reads them, as 007 does into 7 and TRUE into True."""
+        texts = [level for level in self.levels if isinstance(level, str)] if self.has_all_levels else []
+        found: dict[str, list[str]] = {}
+        for level in texts:
+            forms = _TRUTHS.get(level.lower(), ())
+            for form in [level_text(float(level))] if _NUMBER.fullmatch(level) else forms:
+                found.setdefault(form, []).append(level)
+        taken = set(texts)
+        return {form: levels[0] for form, levels in found.items() if len(levels) == 1 and form not in taken}
 
     def count(self, column: Column, weights: Floats | None = None) -> Floats:
         """The rows in each bin. The last two bins are for unseen levels and for missing values."""

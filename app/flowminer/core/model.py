@@ -12,9 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 from flowminer.core.baseline import Baseline
-from flowminer.core.columns import Column, Columns, kind_of, to_column
+from flowminer.core.columns import Column, Columns, kind_of, relabeled
 from flowminer.core.errors import DataError, counted, listed
-from flowminer.core.expressions.evaluator import evaluate
 from flowminer.core.expressions.kinds import result_kind
 from flowminer.core.expressions.tree import Expression, Name, call, lookup
 from flowminer.core.lineage import BoundStep, Lineage
@@ -83,11 +82,28 @@ class Model:
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The same rows in the same order, with the predictions added. Columns are matched by name."""
         self.check_columns(list(frame.columns))
-        columns = {variable.name: as_in_training(frame[variable.name], variable) for variable in self.inputs}
+        columns = {variable.name: self.as_in_training(frame[variable.name], variable) for variable in self.inputs}
         added = self.with_flags().apply(columns, len(frame))
         kept = frame.rename(columns=self.displaced(list(frame.columns)))
         kept = kept.drop(columns=[name for name in added if name in kept])
         return pd.concat([kept, pd.DataFrame(added, frame.index)], axis=1)
+
+    def as_in_training(self, series: pd.Series, variable: Variable) -> Column:
+        """A frame's column in the variable's kind."""
+        from flowminer.core.reading.stream import as_in_training
+
+        column = as_in_training(series, variable)
+        if kind_of(column) == Kind.TEXT and pd.api.types.infer_dtype(series) not in ("string", "categorical"):
+            return self.respelled(variable.name, column)
+        return column
+
+    def respelled(self, name: str, texts: pd.Categorical) -> Column:
+        """Text made from numbers or Booleans, with the levels spelled as they were in training."""
+        aliases = self.aliases(name)
+        return relabeled(texts.codes, [aliases.get(text, text) for text in texts.categories]) if aliases else texts
+
+    def aliases(self, name: str) -> dict[str, str]:
+        return next((baseline.aliases() for baseline in self.baselines or () if baseline.name == name), {})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which `flowminer.load_model` and `flowminer score` read."""
@@ -167,15 +183,3 @@ class Model:
             if baseline.has_all_levels
         ]
         return {MISSING_FLAG: call("add", *missing or [0]), UNSEEN_FLAG: call("add", *unseen or [0])}
-
-
-def as_in_training(series: pd.Series, variable: Variable) -> Column:
-    column = to_column(series)
-    if kind_of(column) == variable.kind:
-        return column
-    as_text = column if kind_of(column) == Kind.TEXT else to_column(series.astype(object).astype("category"))
-    if kind_of(as_text) == Kind.NUMBER:
-        as_text = evaluate(call("text", Name("x")), {"x": as_text}, len(column))
-    return (
-        as_text if variable.kind == Kind.TEXT else evaluate(call(variable.kind, Name("x")), {"x": as_text}, len(column))
-    )

@@ -84,6 +84,7 @@ class Tally:
     """A few unseen levels of each input."""
     unscored: int = 0
     fit: RunningFit = field(default_factory=RunningFit)
+    messages: list[Message] = field(default_factory=list)
 
     @classmethod
     def of(cls, model: Model, columns: Columns, added: Columns, rows: int) -> Tally:
@@ -112,10 +113,11 @@ class Tally:
         for name, levels in other.examples.items():
             self.examples[name] = list(dict.fromkeys([*self.examples.get(name, []), *levels]))[:_EXAMPLES]
         self.fit.merge(other.fit)
+        self.messages += other.messages
 
     def report(self, model: Model) -> Results:
         """The table `inputs`, the chart `drift`, `fit_statistics` if any row had a target, and the messages."""
-        results = Results(headline=f"{counted(self.rows, 'row')} scored")
+        results = Results(messages=list(self.messages), headline=f"{counted(self.rows, 'row')} scored")
         if model.prediction and self.fit.rows:
             line = {"model": model.prediction.model, "partition": "score"} | self.fit.statistics()
             results.tables["fit_statistics"] = pd.DataFrame([line])
@@ -154,7 +156,7 @@ class Tally:
         if rows := self.flagged[UNSEEN_FLAG]:
             name, levels = next(iter(self.examples.items()))
             text = (
-                f"Levels that training never saw in {counted(rows, 'row')}, of {named(inputs['unseen'] > 0, 'unseen')}, "
+                f"Levels new to the model in {counted(rows, 'row')}, of {named(inputs['unseen'] > 0, 'unseen')}, "
                 f"such as {name} = '{levels[0]}'. {UNSEEN_FLAG} counts them in each row."
             )
             messages.append(Message("warning", "unseen_levels", text))

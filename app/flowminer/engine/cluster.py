@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
 from flowminer.core.errors import DataError, WorkflowError
-from flowminer.engine.streaming import staying_ahead
+from flowminer.engine.streaming import StreamMap, staying_ahead, stream_locally
+
+if TYPE_CHECKING:
+    from flowminer.engine.replay import TaskMap
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0
@@ -93,8 +96,26 @@ class Cluster:
 
 
 @contextmanager
-def connect(address: str) -> Iterator[Cluster]:
-    """The cluster whose scheduler is at `address`, such as tcp://host:8786."""
+def task_map_at(address: str | None) -> Iterator[TaskMap]:
+    """Runs trials on the cluster whose scheduler is at `address`, such as tcp://host:8786; with None, here."""
+    from flowminer.engine.replay import run_locally
+
+    with _connected(address) as cluster:
+        yield cluster.map if cluster else run_locally
+
+
+@contextmanager
+def stream_map_at(address: str | None) -> Iterator[StreamMap]:
+    """The same for a stream of tasks."""
+    with _connected(address) as cluster:
+        yield cluster.stream if cluster else stream_locally
+
+
+@contextmanager
+def _connected(address: str | None) -> Iterator[Cluster | None]:
+    if address is None:
+        yield None
+        return
     try:
         from distributed import Client
     except ImportError:

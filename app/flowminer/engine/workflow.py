@@ -10,14 +10,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flowminer.core.errors import WorkflowError, counted, suggestion
+from flowminer.core.errors import WorkflowError, counted, listed, suggestion
 from flowminer.core.palette import Capability
 from flowminer.engine.catalog import NodeSpec, node_spec
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
     from flowminer.core.node import Node
+    from flowminer.engine.fed_source import Feed
     from flowminer.engine.run import Run
 
 # An id names a folder of results and comes before the dot in --set.
@@ -52,6 +54,8 @@ class Workflow:
     notes: list[Note] = field(default_factory=list)
     title: str = ""
     description: str = ""
+    feeds: dict[str, Feed] = field(default_factory=dict)
+    """The frames that stand in for source nodes' own tables. They are not saved."""
 
     def add(self, node_id: str, node_type: str, /, *inputs: str, **settings: Any) -> Workflow:
         """Add a node after `inputs`. Relative paths are taken from the current folder."""
@@ -67,17 +71,38 @@ class Workflow:
         for name in entry.spec.path_settings:
             if isinstance(settings.get(name), str | PathLike) and settings[name] != "":
                 settings[name] = str(Path(settings[name]).expanduser().absolute())
+                self.feeds.pop(node_id, None)
         merged = {name: value for name, value in {**entry.settings, **settings}.items() if value is not None}
         self.nodes[node_id] = replace(entry, settings=merged)
         return self
 
-    def run(self, *targets: str, cache: bool = True) -> Run:
-        """Run what is stale among the targets and what they need; by default, everything."""
+    def feed(self, node_id: str, frame: pd.DataFrame | None) -> Workflow:
+        """Give a source node a copy of `frame` in place of its file or query, until it is fed None or given a path."""
+        from flowminer.engine.fed_source import Feed
+
+        if self.entry(node_id).spec.max_inputs != 0:
+            sources = [name for name, entry in self.nodes.items() if entry.spec.max_inputs == 0]
+            raise WorkflowError(
+                f"Node '{node_id}' is not a source, so it cannot be fed. Feed one of {listed(sources)}."
+            )
+        if frame is None:
+            self.feeds.pop(node_id, None)
+        else:
+            self.feeds[node_id] = Feed(frame)
+        return self
+
+    def run(self, *targets: str, cache: bool = True, cluster: str | None = None) -> Run:
+        """Run what is stale among the targets and what they need; by default, everything.
+
+        `cluster` is the address of a Dask scheduler, for folds and tuning trials.
+        """
         from flowminer.engine.cache import Cache
+        from flowminer.engine.cluster import task_map_at
         from flowminer.engine.runner import Runner
 
         self.check_runnable()
-        return Runner(self, Cache.on_disk() if cache else Cache()).run(targets)
+        with task_map_at(cluster) as task_map:
+            return Runner(self, Cache.on_disk() if cache else Cache(), task_map=task_map).run(targets)
 
     def save(self, path: str | PathLike[str]) -> None:
         from flowminer.engine.workflow_file import write_workflow
@@ -85,7 +110,9 @@ class Workflow:
         write_workflow(self, Path(path))
 
     def copy(self) -> Workflow:
-        return replace(self, nodes=dict(self.nodes), layout=dict(self.layout), notes=list(self.notes))
+        return replace(
+            self, nodes=dict(self.nodes), layout=dict(self.layout), notes=list(self.notes), feeds=dict(self.feeds)
+        )
 
     def entry(self, node_id: str) -> NodeEntry:
         if node_id not in self.nodes:
@@ -119,6 +146,10 @@ class Workflow:
                 f"Node '{node_id}' needs {counted(entry.spec.min_inputs, 'input')} "
                 f"and has {len(entry.inputs) or 'none'}. Link another node to it."
             )
+        if node_id in self.feeds:
+            from flowminer.engine.fed_source import FedSource
+
+            return FedSource.in_place_of(node_id, entry, self.feeds[node_id])
         return entry.spec.create(node_id, entry.settings)
 
     def check_structure(self) -> None:

@@ -8,7 +8,7 @@ from flowminer.core.columns import Column, kind_of
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError
 from flowminer.core.lineage import Lineage
-from flowminer.core.model import MISSING_FLAG, UNSEEN_FLAG, Model, as_in_training
+from flowminer.core.model import MISSING_FLAG, UNSEEN_FLAG, Model
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.scoring import Tally, deployed_model, model_first, variables_to_read
 from flowminer.core.variables import Role, Variable, Variables
@@ -46,11 +46,13 @@ class Score(Node):
             raise DataError("Neither of its inputs carries a model. Link a model node, and a table to score.")
         model.check_columns(list(table.variables))
         _check_not_transformed_twice(model, table)
-        columns = {v.name: _in_training_kind(table[v.name], v) for v in variables_to_read(model, table.variables)}
+        columns = {
+            v.name: _in_training_kind(model, table[v.name], v) for v in variables_to_read(model, table.variables)
+        }
         added = model.with_flags().apply(columns, rows)
-        report = Tally.of(model, columns, added, rows).report(model)
-        report.messages[:0] = context.results.messages
-        vars(context.results).update(vars(report))
+        report, results = Tally.of(model, columns, added, rows).report(model), context.results
+        results.tables, results.charts, results.headline = report.tables, report.charts, report.headline
+        results.messages += report.messages
         return _scored(model, fitted, table, added)
 
 
@@ -75,8 +77,10 @@ def _check_not_transformed_twice(model: Model, table: Dataset) -> None:
             )
 
 
-def _in_training_kind(column: Column, variable: Variable) -> Column:
-    return column if kind_of(column) == variable.kind else as_in_training(pd.Series(column), variable)
+def _in_training_kind(model: Model, column: Column, variable: Variable) -> Column:
+    """The table's own reading stands where it has the right kind, but for training's words and codes for missing."""
+    is_ready = kind_of(column) == variable.kind and not variable.spelling.missing
+    return column if is_ready else model.as_in_training(pd.Series(column), variable)
 
 
 def _scored(model: Model, fitted: Dataset, table: Dataset, added: dict[str, Column]) -> Dataset:

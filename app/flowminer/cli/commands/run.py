@@ -1,5 +1,4 @@
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -36,8 +35,7 @@ def command(
 ) -> None:
     """Run a workflow with no display, and write its tables and charts."""
     from flowminer.engine.cache import Cache
-    from flowminer.engine.cluster import connect
-    from flowminer.engine.replay import run_locally
+    from flowminer.engine.cluster import task_map_at
     from flowminer.engine.runner import Runner
     from flowminer.export.run_folder import write_run
 
@@ -45,15 +43,13 @@ def command(
     apply_overrides(workflow, overrides)
     workflow.check_runnable()
     out.mkdir(parents=True, exist_ok=True)
-    with nullcontext() if address is None else connect(address) as cluster, run_progress() as progress:
-        cache = Cache() if no_cache else Cache.on_disk()
-        run = Runner(workflow, cache, progress, cluster.map if cluster else run_locally).run()
+    with task_map_at(address) as task_map, run_progress() as progress:
+        run = Runner(workflow, Cache() if no_cache else Cache.on_disk(), progress, task_map).run()
     write_run(run, out, charts)
     if report:
         from flowminer.export.report import write_report
 
-        write_report(run, out / "report.html")
-        write_report(run, out / "report.pdf")
+        write_report(run, out / "report.html", out / "report.pdf")
     for error in run.errors:
         click.echo(error, err=True)
     sys.exit(1 if run.errors else 0)

@@ -1,12 +1,13 @@
 """What the printers of every language share: the walk over a model's steps and expressions."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
 from flowminer.core.expressions.functions import ANY, FUNCTIONS
 from flowminer.core.expressions.kinds import result_kind
-from flowminer.core.expressions.tree import Call, Constant, Expression, Lookup, Name
+from flowminer.core.expressions.tree import Call, Constant, Expression, Lookup, Name, call, indicator
 from flowminer.core.lineage import BoundStep
 from flowminer.core.model import Model
 from flowminer.core.steps.dense import DenseLayers
@@ -28,7 +29,8 @@ class Printer(ABC, Generic[Code]):
 
     def outputs_of(self, model: Model) -> dict[str, Code]:
         """Print every step, and give the columns that scoring adds."""
-        slots = {variable.name: self.input(variable) for variable in model.inputs}
+        slots = {variable.name: self._read(variable, model.aliases(variable.name)) for variable in model.inputs}
+        model = model.with_flags()
         kinds = model.slot_kinds()
         for bound in model.steps:
             self.scope = {name: slots[slot] for name, slot in bound.reads.items()}
@@ -36,6 +38,16 @@ class Printer(ABC, Generic[Code]):
             made = zip(bound.step.outputs, self.step(bound), strict=True)
             slots |= {bound.writes[name]: code for name, code in made}
         return {name: slots[slot] for name, slot in model.outputs.items()}
+
+    def _read(self, variable: Variable, aliases: Mapping[str, str]) -> Code:
+        """An input, with the words and codes that meant missing in training made missing."""
+        name, words, code = variable.name, variable.spelling.missing, self.input(variable, aliases)
+        codes = [float(word) for word in words if re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)", word)]
+        absent: Sequence[Value] = {Kind.TEXT: words, Kind.NUMBER: codes, Kind.DATE: ()}[variable.kind]
+        if not absent:
+            return code
+        self.scope, self.kinds = {name: code}, {name: variable.kind}
+        return self.derive(Derive(name, call("if", indicator(name, *absent), None, Name(name))))
 
     def step(self, bound: BoundStep) -> Sequence[Code]:
         match step := bound.step:
@@ -71,7 +83,8 @@ class Printer(ABC, Generic[Code]):
         return result_kind(expression, self.kinds)
 
     @abstractmethod
-    def input(self, variable: Variable) -> Code: ...
+    def input(self, variable: Variable, aliases: Mapping[str, str]) -> Code:
+        """`aliases` gives the levels behind values that arrive as numbers or Booleans."""
 
     @abstractmethod
     def constant(self, value: Value | None, kind: Kind) -> Code: ...
@@ -98,6 +111,6 @@ class Printer(ABC, Generic[Code]):
 
 def comment(marker: str, lines: Sequence[str]) -> str:
     """Comment lines that no name inside them can break out of."""
-    # Spark continues a comment whose line ends in a backslash.
+    # Spark continues a comment whose line ends in a backslash, and replaces ${...} even here.
     cleaned = ("".join(letter if letter.isprintable() else " " for letter in line).rstrip("\\ ") for line in lines)
-    return "".join(f"{marker} {line}".rstrip() + "\n" for line in cleaned)
+    return "".join(f"{marker} {line}".replace("${", "$ {").rstrip() + "\n" for line in cleaned)

@@ -27,7 +27,12 @@ _MAX_NESTING = 12
 _READERS = {Kind.NUMBER: "read_numbers", Kind.TEXT: "read_texts", Kind.DATE: "read_dates"}
 _BLANKS = {Kind.NUMBER: "np.nan", Kind.TEXT: "None", Kind.DATE: "np.datetime64('NaT', 'us')"}
 _ACTIVATIONS = {"identity": "{}", "relu": "relu({})", "tanh": "np.tanh({})", "logistic": "logistic({})"}
-_COMPARISONS = {"unequal": "not_equal", "at_most": "less_equal", "at_least": "greater_equal"}
+_AS_IN_NUMPY = ("mod", "floor", "ceil", "abs", "sign", "sqrt", "sin", "cos", "tan", "tanh")
+_DATE_PARTS = ("year", "quarter", "month", "day", "day_of_year", "hour", "minute")
+_COMPARISONS = {
+    "equal": "equal", "unequal": "not_equal", "less": "less", "at_most": "less_equal", "greater": "greater",
+    "at_least": "greater_equal",
+}  # fmt: skip
 _RENAMED = {
     "add": "total", "multiply": "product", "and": "all_of", "or": "any_of", "not": "negation", "if": "choose",
     "min": "least", "max": "greatest", "bin": "cuts_reached", "round": "rounded", "number": "to_number",
@@ -43,10 +48,10 @@ CALLS = {
     **{name: f"{name}({{}})" for name in ("logistic", "days_between")},
     **{name: f"{helper}({{}})" for name, helper in _RENAMED.items()},
     **{name: f"each({helper}, {{}})" for name, helper in _ON_TEXTS.items()},
-    **{name: f"compare(np.{_COMPARISONS.get(name, name)}, {{}})" for name in ("equal", "less", "greater", *_COMPARISONS)},
-    **{name: f"np.{name}({{}})" for name in ("mod", "floor", "ceil", "abs", "sign", "sqrt", "sin", "cos", "tan", "tanh")},
+    **{name: f"compare(np.{test}, {{}})" for name, test in _COMPARISONS.items()},
+    **{name: f"np.{name}({{}})" for name in _AS_IN_NUMPY},
     **{name: f"finite(np.{name}({{}}))" for name in ("exp", "log", "log10", "log2")},
-    **{name: f"date_part('{name}', {{}})" for name in ("year", "quarter", "month", "day", "day_of_year", "hour", "minute")},
+    **{name: f"date_part('{name}', {{}})" for name in _DATE_PARTS},
     "weekday": "(date_part('day_of_week', {}) + 1)",
     "negate": "(0.0 - {})",
 }  # fmt: skip
@@ -85,10 +90,10 @@ class Source(NamedTuple):
 def python_code(model: Model) -> str:
     """The source of a module whose `score(frame)` gives what `model.score(frame)` does."""
     printer = _PythonPrinter()
-    outputs = printer.outputs_of(model.with_flags())
+    outputs = printer.outputs_of(model)
     module = _MODULE.format(
         heading=comment("#", model.heading()),
-        inputs=_block("{", (f"{v.name!r}: {_READERS[v.kind]}" for v in model.inputs), "}", indent=4),
+        inputs=_block("{", printer.readers, "}", indent=4),
         body="\n".join(line and f"    {line}" for line in printer.lines) + "\n",
         outputs=_block("{", (f"{name!r}: {code.text}" for name, code in outputs.items()), "}", indent=4),
     )
@@ -102,12 +107,15 @@ class _PythonPrinter(Printer[Source]):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[str] = []
+        self.readers: list[str] = []
         self.tables: list[str] = []
         self._node: str | None = None
         reserved = [*keyword.kwlist, *vars(builtins), *vars(runtime), "score", "predict", "columns", "rows"]
         self._taken = dict.fromkeys(reserved)
 
-    def input(self, variable: Variable) -> Source:
+    def input(self, variable: Variable, aliases: Mapping[str, str]) -> Source:
+        reader = f"respelled({_literal(aliases)})" if aliases else _READERS[variable.kind]
+        self.readers.append(f"{variable.name!r}: {reader}")
         return self._assign([variable.name], f"columns[{variable.name!r}]")[0]
 
     def step(self, bound: BoundStep) -> Sequence[Source]:
@@ -188,7 +196,7 @@ class _PythonPrinter(Printer[Source]):
         return self._table(name, _block("[", map(_numbers, lines), "]"))
 
     def _table(self, name: str, text: str) -> str:
-        identifier = self._identifier(f"{self._node} {name}".upper())
+        identifier = self._identifier(f"{self._node or 'input'} {name}".upper())
         self.tables.append(f"{identifier} = {text}\n")
         return identifier
 

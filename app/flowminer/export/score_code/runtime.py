@@ -34,7 +34,8 @@ def score_in_blocks(frame: Any, inputs: Any, predict: Any) -> Any:
 
 def read_numbers(column: Any) -> Any:
     if not pd.api.types.is_numeric_dtype(column):
-        return to_number(read_texts(column))
+        texts = lookup(read_texts(column), {"True": "1", "False": "0"}, None, None, object)
+        return converted(column, coalesce(texts, read_texts(column)), to_number)
     return finite(column.to_numpy(float, na_value=np.nan))
 
 
@@ -46,8 +47,29 @@ def read_texts(column: Any) -> Any:
 
 def read_dates(column: Any) -> Any:
     if not pd.api.types.is_datetime64_any_dtype(column):
-        return to_date(read_texts(column))
+        return converted(column, read_texts(column), to_date)
     return column.dt.tz_localize(None).to_numpy("datetime64[us]")
+
+
+def respelled(levels: Any) -> Any:
+    """A reader for text that may arrive as numbers or Booleans, as when 007 has been read as 7."""
+
+    def read(column: Any) -> Any:
+        texts = read_texts(column)
+        if pd.api.types.infer_dtype(column) in ("string", "categorical"):
+            return texts
+        return coalesce(lookup(texts, levels, None, None, object), texts)
+
+    return read
+
+
+def converted(column: Any, texts: Any, convert: Any) -> Any:
+    """A word is a missing value, but digits in another notation must not pass for one."""
+    values = convert(texts)
+    for text in pd.unique(texts[pd.isna(values) & ~pd.isna(texts)]):
+        if any(letter.isdigit() for letter in text):
+            raise ValueError(f"Cannot read {text!r} in {column.name!r}. Convert the column to numbers or dates first.")
+    return values
 
 
 def finite(x: Any) -> Any:

@@ -34,7 +34,7 @@ def sql_code(model: Model, dialect: str = DEFAULT_DIALECT, table: str = DEFAULT_
     """A query that gives every row of `table` with the columns that `model.score` adds."""
     printer = _SqlPrinter(dialect_named(dialect))
     source = ".".join(map(printer.dialect.identifier, _table_parts(table)))
-    outputs = {name: printer.value(term) for name, term in printer.outputs_of(model.with_flags()).items()}
+    outputs = {name: printer.value(term) for name, term in printer.outputs_of(model).items()}
     return comment("--", [*model.heading(), f"Dialect: {printer.dialect.name}"]) + printer.query.text(source, outputs)
 
 
@@ -51,8 +51,12 @@ class _SqlPrinter(Printer[Term]):
         super().__init__()
         self.dialect, self.query = dialect, Query(dialect)
 
-    def input(self, variable: Variable) -> Term:
-        return self.query.input(variable.name, self.dialect.formula(f"read_{variable.kind}"))
+    def input(self, variable: Variable, aliases: Mapping[str, str]) -> Term:
+        column = self.query.input(variable.name, self.dialect.formula(f"read_{variable.kind}"))
+        # A query cannot tell a column's type, so only the spellings of true and false are safe to mend.
+        truths = [(alias, level) for alias, level in aliases.items() if level.isalpha()]
+        cases = [(self._among(column, [alias]), self.constant(level)) for alias, level in truths]
+        return self.query.named(self._case(cases, column, [column]), variable.name)
 
     def value(self, term: Term) -> Term:
         return self._formula("as_number", term) if term.is_test else term

@@ -100,7 +100,8 @@ _SQLITE = {
     "WHEN a0 IS NOT NULL THEN PRINTF('%!.17g', a0) END",
     # A plain cast would turn empty or other text into 0.
     "number": "CASE WHEN CAST(a0 AS NUMERIC) = a0 AND ABS(CAST(a0 AS REAL)) < 1.79e308 THEN CAST(a0 AS REAL) END",
-    "date": "CASE WHEN DATE(SUBSTR(a0, 1, 10), '+0 days') = SUBSTR(a0, 1, 10) THEN STRFTIME('%Y-%m-%d %H:%M:%f', a0) END",
+    "date": "CASE WHEN DATE(SUBSTR(a0, 1, 10), '+0 days') = SUBSTR(a0, 1, 10) "
+    "THEN STRFTIME('%Y-%m-%d %H:%M:%f', a0) END",
     "missing_date": "NULL",
 }
 _POSTGRES = {
@@ -143,19 +144,25 @@ class Dialect:
     unpack: str = ""
     most_columns: int = sys.maxsize
 
+    @property
+    def fills_in_variables(self) -> bool:
+        """Spark replaces ${...} before it reads a query, even between quotes."""
+        return self.own is _SPARK
+
     def formula(self, name: str) -> str:
         """Its text, with `{0}`, `{1}` and `{2}` for the arguments; safe to use as an operand."""
         return _formula(self, name)
 
     def identifier(self, name: str) -> str:
+        if self.fills_in_variables and "${" in name:
+            raise DataError(f"Spark would read the name '{name}' as a variable. Rename it, then export again.")
         return exp.to_identifier(_printable(name), quoted=True).sql(self.name)
 
     def text(self, text: str) -> str:
         written = exp.Literal.string(_printable(text)).sql(self.name)
         if self.name == "postgres" and "\\" in text:  # Whatever standard_conforming_strings is set to.
             return "E" + written.replace("\\", "\\\\")
-        # Spark fills in ${...} before it reads a query, even between quotes.
-        return written.replace("${", "$\\u007b") if self.own is _SPARK else written
+        return written.replace("${", "$\\u007b") if self.fills_in_variables else written
 
     def number(self, number: float) -> str:
         number = max(min(float(number), sys.float_info.max), -sys.float_info.max)
