@@ -1,6 +1,7 @@
 """The `flowminer` command. Each command's module is imported only when it is called."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -36,6 +37,8 @@ def cli() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a node or its data failed, and 2 for a wrong call or an invalid workflow."""
+    # Nodes spread their own work over the cores; the worker process inherits this too.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli(arguments, prog_name="flowminer")
     except (FlowMinerError, OSError, MemoryError) as error:

@@ -72,8 +72,8 @@ class Node(ABC):
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         """Give the output, and put anything to show in `context.results`."""
 
-    def describe(self, inputs: Sequence[Variables]) -> Variables:
-        """The output's variables, worked out without running, for the editor's pickers."""
+    def describe(self, inputs: Sequence[Variables]) -> Variables | None:
+        """The output's variables, worked out without running, for the editor's pickers; None if unknown."""
         return inputs[0]
 
     def can(self, capability: Capability) -> bool:
@@ -85,6 +85,9 @@ class Node(ABC):
 
     def files_written(self) -> list[Path]:
         return []
+
+    def refresh(self) -> None:  # noqa: B027 - most nodes have nothing to look at
+        """Called before each run: look at whatever is too costly for `fingerprint`, such as a server's table."""
 
     def fingerprint(self) -> str:
         """Text that changes when anything outside the workflow would change the output."""

@@ -107,20 +107,35 @@ def node_spec(node_type: str) -> NodeSpec:
     return catalog()[node_type]
 
 
-def _provided_by(module: str) -> list[NodeSpec]:
+def is_stored() -> bool:
+    """Whether `catalog` can answer without importing any node."""
+    return all(_stored_specs(*_storage(entry.module)) for entry in entry_points(group=ENTRY_POINTS))
+
+
+def _storage(module: str) -> tuple[Path, str]:
+    """The file that holds what a module's nodes declare, and the version of their code."""
     found = importlib.util.find_spec(module)
     if found is None or found.origin is None:
-        logging.warning("The nodes in %s are not offered: it is not installed.", module)
-        return []
+        return cache_folder() / "nodes" / "absent.json", ""
     origin, workbench = Path(found.origin), Path(__file__).parents[1]
     own_files = origin.parent.rglob("*.py") if found.submodule_search_locations else [origin]
     code = sorted([*own_files, *(workbench / "core").rglob("*.py"), *(workbench / "engine").rglob("*.py")])
     version = _digest("\n".join(map(file_identity, code)))
-    stored = cache_folder() / "nodes" / f"{module}-{_digest(str(origin))}.json"
+    return cache_folder() / "nodes" / f"{module}-{_digest(str(origin))}.json", version
+
+
+def _stored_specs(stored: Path, version: str) -> list[NodeSpec]:
     with suppress(OSError, ValueError, TypeError):
         specs = [NodeSpec(**fields) for fields in json.loads(stored.read_bytes())]
         if specs and specs[0].version == version:
             return specs
+    return []
+
+
+def _provided_by(module: str) -> list[NodeSpec]:
+    stored, version = _storage(module)
+    if specs := _stored_specs(stored, version):
+        return specs
     failures: list[str] = []
     specs = [_spec_of(node_class, version) for node_class in _node_classes(module, failures)]
     if not failures:

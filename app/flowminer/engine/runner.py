@@ -67,16 +67,17 @@ class Runner:
         return [self.dataset(source) for source in self.workflow.nodes[node_id].inputs]
 
     def _prepare(self, node_id: str) -> None:
-        entry = self.workflow.nodes[node_id]
         try:
-            node = self.nodes[node_id] = self.workflow.create_node(node_id)
-            fingerprint = node.fingerprint()
+            self.nodes[node_id] = self.workflow.create_node(node_id)
+            self._assign_key(node_id)
         except FlowMinerError as error:
             self.invalid[node_id] = error
-            return
+
+    def _assign_key(self, node_id: str) -> None:
+        entry, node = self.workflow.nodes[node_id], self.nodes[node_id]
         if all(source in self.keys for source in entry.inputs):
-            inputs = [self.keys[source] for source in entry.inputs]
-            parts = [node_id, entry.type, entry.spec.version, node.settings.model_dump_json(), inputs, fingerprint]
+            inputs, settings = [self.keys[source] for source in entry.inputs], node.settings.model_dump_json()
+            parts = [node_id, entry.type, entry.spec.version, settings, inputs, node.fingerprint()]
             self.keys[node_id] = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
     def _run_node(self, node_id: str, earlier: dict[str, NodeRun]) -> NodeRun:
@@ -90,10 +91,12 @@ class Runner:
         for source in self.workflow.nodes[node_id].inputs:
             if earlier[source].summary is None:
                 return outcome(Status.SKIPPED, error=f"Node '{node_id}' was skipped, since '{source}' did not finish.")
-        if summary := self.current_summary(node_id):
-            return outcome(Status.CACHED, summary)
-        self._report(Update(node_id, Status.RUNNING, self.keys[node_id]))
         try:
+            self.nodes[node_id].refresh()
+            self._assign_key(node_id)
+            if summary := self.current_summary(node_id):
+                return outcome(Status.CACHED, summary)
+            self._report(Update(node_id, Status.RUNNING, self.keys[node_id]))
             return outcome(Status.RAN, self._execute(node_id)[0])
         except Exception as error:  # A failed node stops only what depends on it.
             logging.debug("Node %s failed", node_id, exc_info=True)

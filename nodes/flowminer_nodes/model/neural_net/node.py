@@ -1,9 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
 
 from flowminer.core.columns import mean_and_deviation
 from flowminer.core.errors import DataError
@@ -12,14 +10,14 @@ from flowminer.core.features import Feature, feature_matrix, profile_inputs, sta
 from flowminer.core.model_node import ModelNode
 from flowminer.core.node import Context
 from flowminer.core.problem import Examples, Problem
-from flowminer.core.settings import NodeSettings, seed_setting, setting
 from flowminer.core.steps import Step
 from flowminer.core.steps.dense import DenseLayers, Layer
 from flowminer.core.steps.derive import Derive, scratch
 from flowminer_nodes.model.neural_net.network import Network, Rows
+from flowminer_nodes.model.neural_net.options import NetSettings
 from flowminer_nodes.model.neural_net.report import report
 from flowminer_nodes.model.neural_net.sizing import best_of, candidate_plans
-from flowminer_nodes.model.neural_net.training import Optimizer, Plan, train
+from flowminer_nodes.model.neural_net.training import train
 
 # Inputs are held within this many standard deviations, so that one wild value cannot swing a prediction.
 _INPUT_LIMIT = 6
@@ -37,38 +35,8 @@ class NeuralNet(ModelNode):
     icon = "mdi6.graph-outline"
     keywords = ("neural network", "mlp", "perceptron", "backpropagation", "deep", "autoneural")
 
-    class Settings(NodeSettings):
-        hidden: list[Annotated[int, Field(ge=1, le=2048)]] | None = setting(
-            None, "The units in each hidden layer. Unset, the net tries a few sizes.", max_length=12
-        )
-        activation: Literal["relu", "tanh", "logistic"] = setting(
-            "relu", "The hidden units' function; logistic is the sigmoid."
-        )
-        optimizer: Optimizer = setting("adam", "Adam adapts each weight's step; backpropagation is the textbook rule.")
-        learning_rate: float | None = setting(
-            None, "The step size. Unset, it is 0.005 for Adam and 0.3 for backpropagation.", advanced=True, gt=0, le=10
-        )
-        momentum: float = setting(
-            0.5,
-            "The share of the last step that is repeated.",
-            shown_when={"optimizer": ["backpropagation"]},
-            ge=0,
-            lt=1,
-        )
-        weight_decay: float | None = setting(
-            None, "The penalty on squared weights. Unset, it follows from the data.", advanced=True, ge=0, le=10
-        )
-        max_iterations: int | None = setting(
-            None,
-            "The most passes over the rows; on a large table, lots of 100 batches.",
-            advanced=True,
-            ge=1,
-            le=100_000,
-        )
-        early_stopping: bool = setting(True, "Stop when held-out rows no longer improve.", advanced=True)
-        seed: int = seed_setting()
-
-    settings: Settings
+    Settings = NetSettings
+    settings: NetSettings
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
         settings = self.settings
@@ -83,7 +51,7 @@ class NeuralNet(ModelNode):
             len(problem.validate) or len(problem.train) >= _FEWEST_ROWS_TO_HOLD_OUT
         )
         fit, check = problem.holdout(settings.seed) if stops_early else (problem.train, None)
-        plans = candidate_plans(self._plan(), len(fit), len(features), settings.model_dump(exclude_none=True))
+        plans = candidate_plans(settings, len(fit))
         classifies = bool(problem.classes)
         plan, network, history = best_of(
             plans, coded(fit), check and coded(_check_rows(check)), classifies, context.progress
@@ -97,14 +65,8 @@ class NeuralNet(ModelNode):
             report(plan, network, history, features, problem, scale, context.results)
         return _steps(network, features, problem, center, scale)
 
-    def _plan(self) -> Plan:
-        settings = self.settings
-        rate = settings.learning_rate or (0.005 if settings.optimizer == "adam" else 0.3)
-        plan = Plan((), settings.activation, settings.optimizer, rate, 0, settings.momentum, 0, 0, settings.seed)
-        return replace(plan, hidden=tuple(settings.hidden or ()))
 
-
-def _check_rows(check: Examples, most: int = 30_000) -> Examples:
+def _check_rows(check: Examples, most: int = 20_000) -> Examples:
     return check.take(np.linspace(0, len(check) - 1, most).astype(np.intp)) if len(check) > most else check
 
 

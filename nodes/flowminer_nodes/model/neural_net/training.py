@@ -12,7 +12,6 @@ from flowminer_nodes.model.neural_net.network import Network, Rows
 
 Optimizer = Literal["adam", "backpropagation"]
 
-_MOST_CHECK_ROWS = 20_000
 _MOST_PLOT_ROWS = 4_000
 
 
@@ -60,7 +59,7 @@ def train(
     update = _adam(plan, network) if plan.optimizer == "adam" else _momentum(plan, network)
     # A running average of the weights removes the noise of the batches.
     blend = 1 / steps if plan.optimizer == "adam" else 1.0
-    plotted, check, history = _at_most(rows, _MOST_PLOT_ROWS), check and _at_most(check, _MOST_CHECK_ROWS), History()
+    plotted, history = _at_most(rows, _MOST_PLOT_ROWS), History()
     for iteration in range(stop_after or plan.iterations):
         progress(iteration / plan.iterations)
         rate = plan.learning_rate * (min(1, 2 * (1 - iteration / plan.iterations)) if plan.optimizer == "adam" else 1)

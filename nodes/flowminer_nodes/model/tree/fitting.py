@@ -16,7 +16,7 @@ from flowminer_nodes.model.tree.growth import Grown, grow
 from flowminer_nodes.model.tree.options import Options
 from flowminer_nodes.model.tree.pruning import Subtrees, node_losses, node_values, prune_pessimistically, weakest_links
 
-_SMOOTHINGS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
+_SMOOTHINGS = tuple(2.0**power for power in range(10))
 _FOLDS = 5
 _ENOUGH_HELD_OUT_ROWS = 4_000
 # A smaller tree is preferred while its held-out error is within this share of the best.

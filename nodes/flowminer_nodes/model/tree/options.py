@@ -46,7 +46,9 @@ class TreeSettings(NodeSettings):
         0.2, "The adjusted p-value that a chi-square or F split must beat.", advanced=True, gt=0, le=1
     )
     confidence: float = setting(0.25, "Lower values make pessimistic pruning cut more.", advanced=True, gt=0, le=0.5)
-    smoothing: float | None = _from_preset("Draw each leaf toward its parent as if by this many more rows.", ge=0)
+    smoothing: float | None = _from_preset(
+        "A split of n rows moves the prediction n / (n + smoothing) of the way.", ge=0
+    )
     seed: int = seed_setting()
     edits: list[TreeEdit] = setting([], "Splits and leaves chosen by hand in the tree's results.", advanced=True)
 
@@ -90,7 +92,7 @@ class Options:
 
 _PRESETS: dict[Preset, Options] = {
     "auto": Options(
-        "entropy", "cost_complexity", 2, max_depth=24, max_leaves=1024, prune_by="ase", smoothing=None, max_bins=255
+        "entropy", "cost_complexity", 5, max_depth=24, max_leaves=1024, prune_by="ase", smoothing=None, max_bins=255
     ),
     "enterprise_miner": Options("chi_square", "reduced_error", 5, max_depth=6),
     "id3": Options("entropy", "none", 1, nominal_splits="each_level"),
@@ -101,6 +103,9 @@ _PRESETS: dict[Preset, Options] = {
 
 def resolve(settings: TreeSettings, problem: Problem) -> Options:
     options = _PRESETS[settings.preset]
+    if settings.preset == "auto" and len(problem.classes) > 2:
+        # Each class needs leaves of its own, and a rare one has few rows to fill them.
+        options = replace(options, min_leaf=1, max_leaves=2048)
     if not problem.classes:
         criterion: Criterion = "f_test" if options.criterion == "chi_square" else "variance"
         pruning = "cost_complexity" if options.pruning == "pessimistic" else options.pruning

@@ -13,15 +13,17 @@ Measure = Literal["ase", "misclassification"]
 
 
 def node_values(tree: Grown, smoothing: float) -> Floats:
-    """Each node's class shares or mean, drawn toward its parent's as if by `smoothing` more rows."""
+    """Each node's class shares or mean. A split of n rows moves them only n / (n + smoothing) of the way."""
     sizes = tree.sizes(tree.totals)[:, None]
-    sums = tree.totals if tree.classes else tree.totals[:, 1:2]
-    values = np.empty_like(sums)
-    values[0] = sums[0] / sizes[0]
+    means = (tree.totals if tree.classes else tree.totals[:, 1:2]) / np.maximum(sizes, 1e-300)
+    values = means.copy()
     for nodes in tree.generations:
-        pull = np.where(sizes[nodes] > 0, smoothing, 1)
-        values[nodes] = (sums[nodes] + pull * values[tree.parents[nodes]]) / (sizes[nodes] + pull)
-    return values
+        parents = tree.parents[nodes]
+        # A branch made by hand may be empty, and then predicts as its parent does.
+        means[nodes] = np.where(sizes[nodes] > 0, means[nodes], means[parents])
+        trust = sizes[parents] / (sizes[parents] + smoothing)
+        values[nodes] = values[parents] + trust * (means[nodes] - means[parents])
+    return values if smoothing else means
 
 
 def node_losses(tree: Grown, totals: Floats, values: Floats, measure: Measure = "ase") -> Floats:

@@ -155,7 +155,8 @@ class TreeReport:
                 )
             )
         partitions = "train | validate" if self._fitted.validation is not None else "training rows"
-        note = f"Each box gives the prediction, then the figures for {partitions}."
+        chance = " and its probability" * bool(self._problem.classes)
+        note = f"Each box gives the prediction{chance}, then the figures for {partitions}."
         if len(drawn) < len(self._order):
             note += " Only the splits with the most rows are drawn; the rules list every leaf."
         return TreeDiagram(f"Decision tree for {self._problem.target.name}", boxes, note)
@@ -189,7 +190,9 @@ class TreeReport:
             "-" if not size else f"{total / size:.0%}" if classes else readable(total / size + tree.center)
             for total, size in zip(totals[:, focus], sizes, strict=True)
         ]
-        prediction = level_text(classes[values.argmax()]) if classes else readable(values[0])
+        prediction = (
+            f"{level_text(classes[values.argmax()])[:11]} ({values.max():.2f})" if classes else readable(values[0])
+        )
         label = level_text(classes[focus])[:8] if classes else "mean"
         return [
             f"→ {prediction}",

@@ -1,0 +1,1 @@
+"""Showing what any model has learned, by asking it about altered rows."""
