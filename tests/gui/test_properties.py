@@ -244,7 +244,7 @@ def test_the_import_dialog_shows_guesses_and_follows_overrides(panel, document, 
     rows = dialog.preview.rows
     wait_for(lambda: rows.cells)
     assert rows.cells[1] == ["b", 1.5, 1]
-    assert dialog.form.rows["delimiter"].editor.line.placeholderText() == "Auto: ;"
+    assert dialog.form.rows["delimiter"].editor.line.placeholderText() == "Auto: ; (semicolon)"
     type_into(dialog.form.rows["delimiter"].editor.line, "|")
     wait_for(lambda: len(rows.headings) == 1)
     type_into(dialog.form.rows["delimiter"].editor.line, ";")

@@ -86,6 +86,22 @@ def test_bars_are_found_where_they_are_painted_and_keep_their_colors(session, ho
     assert spot_at(chart, picture, x, y).lines == ["второй · test", "level: $a$", "rows: 2"]
 
 
+def test_each_part_of_a_stack_is_read_out(session):
+    chart = Plot("t", "x", "rows", [Series(name, ["a"], [5.0], Mark.STACKED_BARS) for name in ("under", "over")])
+    picture = chart_service.picture(session, chart, Style(), (600, 300), 1.0, ())
+    bars = [marks.bars[0] for marks in picture.marks]
+    assert [spot_at(chart, picture, bar.left + 5, bar.top + 5).lines[0] for bar in bars] == ["under", "over"]
+
+
+@pytest.mark.parametrize("mark", Mark)
+def test_any_series_can_be_hidden(session, mark):
+    values = {"low": [0.0], "high": [3.0], "quartiles": [(1.0, 2.0)], "outliers": [[9.0]]}
+    chart = narrowed(Plot("t", "x", "y", [Series(name, [1.0], [1.5], mark, **values) for name in "ab"]), None, {"a"})
+    picture = chart_service.picture(session, chart, Style(), (400, 200), 1.0, {"a"})
+    assert list(picture.legend) == ["a", "b"]
+    assert not any(marks.x or marks.bars for marks in picture.marks if marks.series == 0)
+
+
 def test_cells_are_found_where_they_are_painted(session):
     values = np.zeros((20, 20))
     values[3, 17] = 9

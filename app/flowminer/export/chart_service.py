@@ -94,10 +94,11 @@ def save_all(
 def _fitted(chart: Chart, room: tuple[int, int]) -> tuple[float, float]:
     """Fill the room, short of squeezing rows of labels together or stretching the chart out of shape."""
     natural_width, natural_height = (inches * _SCREEN_DPI for inches in natural_size(chart))
-    has_rows = natural_height > 4.5 * _SCREEN_DPI or (isinstance(chart, Plot) and chart.horizontal)
+    is_list = isinstance(chart, Heatmap) or (isinstance(chart, Plot) and chart.horizontal)
+    least_share = 0.72 if is_list else 0.9 if natural_height > 4.5 * _SCREEN_DPI else 0
     width = max(room[0], _SMALLEST[0])
     height = min(room[1], 1.5 * natural_height * max(width / natural_width, 1))
-    height = max(height, _SMALLEST[1], 0.72 * natural_height * has_rows)
+    height = max(height, _SMALLEST[1], least_share * natural_height)
     return min(width, natural_width * max(1.25, 1.6 * height / natural_height)), height
 
 
@@ -129,7 +130,7 @@ class _Placer:
                 if isinstance(artist, Line2D):
                     x, y = axes.transData.transform(np.asarray(artist.get_xydata())).T / self._ratio
                     found.append(Marks(index, panel, x.tolist(), (self._height / self._ratio - y).tolist(), []))
-                elif isinstance(artist, PolyCollection) and plot.series[index].mark == Mark.BARS:
+                elif isinstance(artist, PolyCollection) and plot.series[index].mark != Mark.BAND:
                     corners = (axes.transData.transform(np.asarray(path.vertices)[:4:2]) for path in artist.get_paths())
                     found.append(Marks(index, panel, [], [], [self.box(Bbox(pair)) for pair in corners]))
         return found

@@ -69,4 +69,4 @@ def narrowed(chart: Chart, panel: str | None, hidden: Collection[str]) -> Chart:
 
 
 def _emptied(series: Series, panel: str) -> Series:
-    return replace(series, x=[], y=[], low=[], high=[], row_ids=[], panel=panel)
+    return replace(series, x=[], y=[], low=[], high=[], row_ids=[], quartiles=[], outliers=[], panel=panel)

@@ -53,6 +53,7 @@ _ACRONYMS |= {"dmy", "mdy", "ymd"}
 _TABLE_STYLE = """
 QTableView::item { padding: 0 5px; }
 QTableView::item:selected { background: palette(highlight); color: palette(text); }
+QTableView::corner { background: palette(base); border: none; }
 QHeaderView { background: palette(base); }
 QHeaderView::section, QTableCornerButton::section { background: palette(base); border: none; }
 QHeaderView::section { color: palette(placeholder-text); padding: 0 6px; }

@@ -10,7 +10,7 @@ import pandas as pd
 from flowminer.core.columns import Ints
 from flowminer.core.errors import DataError
 from flowminer.core.variables import Partition, level_text
-from flowminer.core.writing import as_spreadsheet_text, write_csv
+from flowminer.core.writing import as_spreadsheet_text, write_table
 from flowminer.engine.services.plain import plain_rows
 from flowminer.engine.services.results import results_of, runner_of
 from flowminer.engine.services.views import Cell, Order, Page, TableShape, TableSource
@@ -52,7 +52,7 @@ def save(session: Session, source: TableSource, order: Order | None, path: Path,
     }:
         raise DataError(f"The workflow reads {path.name}, so it will not be overwritten. Choose another name.")
     frame, positions = _open(session, source, order)
-    write_csv(frame.take(positions), path)
+    write_table(frame.take(positions), path)
     return len(positions)
 
 

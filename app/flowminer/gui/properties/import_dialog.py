@@ -58,7 +58,8 @@ class ImportDialog(Dialog):
         fields = Field.root(entry.spec.schema).members
         self._variables = next((one.name for one in fields if one.editor == "variables"), "")
         self._reading = _Reading(document, node_id)
-        self._fields = [one for one in fields if one.name != self._variables]
+        others = [one for one in fields if one.name != self._variables]
+        self._fields = sorted(others, key=lambda one: bool(one.schema.get("advanced")))
         # Nothing is folded away, so that every guess can be seen.
         self.form = SettingsForm(self._fields, self._reading, make_editor, folding=False)
         self.form.edited.connect(self._change)

@@ -14,12 +14,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
 
 from flowminer.core.variables import level_text
-from flowminer.engine.workflow_file import inline_toml as inline_toml
+from flowminer.engine.workflow_file import inline_toml
 from flowminer.gui.panel_parts import IconButton, pop_up, row, tip
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 
-_INVISIBLE = {"\t": "tab", " ": "space", "": "none"}
+_HARD_TO_SEE = {"\t": "tab", " ": "space", "": "none", ",": ", (comma)", ";": "; (semicolon)"}
 
 
 class LineEditor(Editor):
@@ -53,7 +53,7 @@ class LineEditor(Editor):
     def show_guess(self, guess: Any) -> None:
         text = "" if guess is None else self.write(guess)
         usual = self.example or self.field.unset_wording * self.field.optional
-        self.line.setPlaceholderText(usual if guess is None else f"Auto: {_INVISIBLE.get(text, text)}")
+        self.line.setPlaceholderText(usual if guess is None else f"Auto: {_HARD_TO_SEE.get(text, text)}")
 
     def commit(self) -> None:
         text = self.line.text()

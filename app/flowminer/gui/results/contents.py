@@ -8,7 +8,12 @@ from flowminer.gui.panel_parts import titled
 
 Kind = Literal["chart", "tree", "table", "text", "form", "messages", "data"]
 
-_MARK_ICONS = {Mark.BARS: "mdi6.chart-bar", Mark.POINTS: "mdi6.chart-scatter-plot"}
+_MARK_ICONS = {
+    Mark.BARS: "mdi6.chart-bar",
+    Mark.STACKED_BARS: "mdi6.chart-bar",
+    Mark.BOXES: "mdi6.chart-waterfall",
+    Mark.POINTS: "mdi6.chart-scatter-plot",
+}
 
 
 class Item(NamedTuple):

@@ -80,10 +80,14 @@ def _nearest_point(plot: Plot, near: list[Marks], x: float, y: float) -> Spot | 
 
 def _bars_at(plot: Plot, near: list[Marks], x: float, y: float) -> Iterator[Spot]:
     """Anywhere in line with a bar counts, so that a short one can be read too."""
-    for marks in near:
-        for index, bar in enumerate(marks.bars):
-            if _holds(bar, bar.left, y) if plot.horizontal else _holds(bar, x, bar.top):
-                yield Spot(bar, _point_lines(plot, plot.series[marks.series], index))
+    in_line = [
+        Spot(bar, _point_lines(plot, plot.series[marks.series], index))
+        for marks in near
+        for index, bar in enumerate(marks.bars)
+        if (_holds(bar, bar.left, y) if plot.horizontal else _holds(bar, x, bar.top))
+    ]
+    # In a stack, the part under the pointer comes first.
+    return iter(sorted(in_line, key=lambda spot: not _holds(spot.box, x, y)))
 
 
 def _point_lines(plot: Plot, series: Series, index: int) -> list[str]:
@@ -91,6 +95,9 @@ def _point_lines(plot: Plot, series: Series, index: int) -> list[str]:
     along = x if isinstance(x, str) else _time(x) if plot.x_scale == "time" else _number(x)
     title = " · ".join(filter(None, (series.name if series.name != plot.y_label else "", series.panel)))
     lines = [title, _named(plot.x_label, along), _named(plot.y_label, _number(series.y[index]))]
+    if series.quartiles:
+        lines[-1] = f"median: {_number(series.y[index])}"
+        lines.append("quartiles: " + " and ".join(map(_number, series.quartiles[index])))
     if series.low:
         lines.append(f"from {_number(series.low[index])} to {_number(series.high[index])}")
     return list(filter(None, lines))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor
 
 from flowminer.core.variables import level_text
-from flowminer.engine.services.views import Cell, Order, Page, TableShape, TableSource
+from flowminer.engine.services.views import Order, Page, TableShape, TableSource
 from flowminer.gui import theme
 from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import cell_text, tip
@@ -31,6 +31,8 @@ _ANSWERED = {_DISPLAY, _ALIGNMENT, _TOOLTIP, _FOREGROUND}
 class PagedTable(QAbstractTableModel):
     renewed = Signal()
     """The first block of a source, or of an order, has arrived."""
+    arrived = Signal(object, int)
+    """Any block has: its `Page` and its first column."""
     failed = Signal(str)
 
     def __init__(self, link: WorkerLink, source: TableSource, parent: QObject) -> None:
@@ -63,10 +65,6 @@ class PagedTable(QAbstractTableModel):
         """Where a row stands in the unsorted table, if it is at hand."""
         pages = (page for (down, _), page in self._blocks.items() if down == row // BLOCK_ROWS)
         return next((page.positions[row % BLOCK_ROWS] for page in pages), None)
-
-    def first_cells(self, column: int, count: int) -> list[Cell]:
-        page = self._blocks.get((0, column // BLOCK_COLUMNS))
-        return [line[column % BLOCK_COLUMNS] for line in page.cells[:count]] if page else []
 
     def rowCount(self, parent: Index | None = None) -> int:
         return self.shape.rows
@@ -125,6 +123,7 @@ class PagedTable(QAbstractTableModel):
             self.shape, self.is_open = page.shape, True
             self.endResetModel()
         self._repaint()
+        self.arrived.emit(page, self._asked[1] * BLOCK_COLUMNS)
         if is_first:
             self.renewed.emit()
 

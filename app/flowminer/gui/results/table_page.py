@@ -1,14 +1,13 @@
 """A table that sorts, copies and saves."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from flowminer.core.errors import counted
-from flowminer.engine.services.views import TableSource
+from flowminer.engine.services.views import Page, TableSource
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import (
@@ -26,7 +25,6 @@ from flowminer.gui.panel_parts import (
 from flowminer.gui.results.saving import ask_where
 from flowminer.gui.results.table_model import BLOCK_COLUMNS, SERVICES, PagedTable
 
-_MEASURED_ROWS = 30
 _WIDEST = 520
 
 
@@ -62,14 +60,17 @@ class TablePage(QWidget):
         self.table.customContextMenuRequested.connect(self._offer)
         self.table.installEventFilter(self)
         self.problem, self.status = Banner(), label("Reading…", muted=True, wrap=False)
-        self.save_button = IconButton("mdi6.download", "Save as CSV…", self.save)
+        self.save_button = IconButton("mdi6.download", "Save the table…", self.save)
         copy = IconButton("mdi6.content-copy", "Copy the selected cells, or else the whole table", self.copy)
         self.tools = holding(row(self.status, copy, self.save_button, spacing=2))
         self.setLayout(column(self.problem, self.table, spacing=0))
         self.model.renewed.connect(self._opened)
+        self._widths: dict[int, int] = {}
+        self.model.modelReset.connect(self._widths.clear)
+        self.model.arrived.connect(self._widen)
         self.model.failed.connect(self._fail)
         self._copying = LatestRequest(document.link, self, f"{SERVICES}:copied", self._copied, self.problem.say)
-        self._saving = LatestRequest(document.link, self, f"{SERVICES}:save", self._saved, self.problem.say)
+        self._saving = LatestRequest(document.link, self, f"{SERVICES}:save", self._saved, self._fail)
 
     def copy(self) -> None:
         """The rows and columns that the selection touches."""
@@ -82,12 +83,13 @@ class TablePage(QWidget):
 
     def save(self) -> None:
         source = self.model.source
-        if path := ask_where(self, self._document, f"{source.origin.node}_{source.name or 'rows'}", "csv"):
-            self.save_to(path)
-
-    def save_to(self, path: Path) -> None:
-        self.status.setText("Saving…")
-        self._saving.ask(source=self.model.source, order=self.model.order, path=path, workflow=self._document.workflow)
+        if path := ask_where(
+            self, self._document, f"{source.origin.node}_{source.name or 'rows'}", "csv", "xlsx", "parquet"
+        ):
+            self.status.setText("Saving…")
+            self._saving.ask(
+                source=self.model.source, order=self.model.order, path=path, workflow=self._document.workflow
+            )
 
     def eventFilter(self, watched: object, event: object) -> bool:
         """Keep Ctrl+C from the window's own Copy, and from Qt's, which takes one cell."""
@@ -102,20 +104,25 @@ class TablePage(QWidget):
         shape, metrics = self.model.shape, self.table.fontMetrics()
         self.problem.say("")
         self.status.setText(counted(shape.rows, "row"))
-        if self.model.order:  # Sorting leaves the columns as wide as they were.
-            return
         self.table.verticalHeader().setFixedWidth(metrics.horizontalAdvance("0" * max(len(str(shape.rows)), 6)) + 14)
-        for place, name in enumerate(shape.columns[: 5 * BLOCK_COLUMNS]):
-            texts = [cell_text(cell)[:100] for cell in self.model.first_cells(place, _MEASURED_ROWS)] or ["0" * 8]
-            widest = max(1.15 * metrics.horizontalAdvance(name), metrics.horizontalAdvance(max(texts, key=len)))
-            self.table.setColumnWidth(place, min(int(widest) + 22, _WIDEST))
+
+    def _widen(self, page: Page, first_column: int) -> None:
+        """Columns grow as longer values come into view, so that no number is cut short."""
+        metrics = self.table.fontMetrics()
+        for offset, name in enumerate(page.shape.columns[first_column : first_column + BLOCK_COLUMNS]):
+            longest = max((cell_text(line[offset])[:100] for line in page.cells), key=len, default="")
+            needed = max(1.15 * metrics.horizontalAdvance(name), metrics.horizontalAdvance(longest + "0"))
+            width, place = min(int(needed) + 18, _WIDEST), first_column + offset
+            if width > self._widths.get(place, 0):
+                self._widths[place] = width
+                self.table.setColumnWidth(place, width)
 
     def _fail(self, reason: str) -> None:
         self.status.clear()
         self.problem.say(reason, "warning")
 
     def _offer(self, point: QPoint) -> None:
-        choices = {"Copy": self.copy, "Select all": self.table.selectAll, "Save as CSV…": self.save}
+        choices = {"Copy": self.copy, "Select all": self.table.selectAll, "Save the table…": self.save}
         pop_up(self, self.table.viewport().mapToGlobal(point), choices)
 
     def _copied(self, text: str) -> None:
