@@ -27,6 +27,11 @@ def lowest(drawn: Floats, strata: Ints, quotas: Ints) -> Bools:
     return chosen
 
 
+def counted_rows(data: Dataset) -> Dataset:
+    """Without the rows whose frequency is 0 or missing."""
+    return data if data.weights is None else data.take(data.weights > 0)
+
+
 def random_rows(data: Dataset, most: int, purpose: str, seed: int = 1) -> Dataset:
     """At most this many rows, in their own order."""
     if len(data) <= most:

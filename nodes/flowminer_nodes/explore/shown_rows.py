@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from flowminer.core.dataset import Dataset
 from flowminer.core.node import Context
+from flowminer.core.sampling import counted_rows
 from flowminer.core.settings import setting
 from flowminer.core.variables import Partition
 
@@ -19,4 +20,4 @@ def shown_rows(data: Dataset, partition: Rows, context: Context) -> Dataset:
     rows = data if partition == "all" else data.part(Partition(partition))
     if len(rows) < len(data):
         context.note("one_partition", f"This shows the {partition} partition: {len(rows):,} of {len(data):,} rows.")
-    return rows if rows.weights is None else rows.take(rows.weights > 0)
+    return counted_rows(rows)

@@ -14,6 +14,7 @@ from flowminer.core.features import Feature, profile_inputs
 from flowminer.core.node import Context, Fit, StepNode, Tab
 from flowminer.core.parallel import parallel_map, row_blocks
 from flowminer.core.point_charts import points_by_target
+from flowminer.core.sampling import counted_rows
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.steps.dense import DenseLayers, Layer, feature_block
 from flowminer.core.variables import (
@@ -75,7 +76,7 @@ class PrincipalComponents(StepNode):
         return output
 
     def fit(self, data: Dataset, context: Context) -> Fit:
-        train, sources = data.train, self._sources(data.variables)
+        train, sources = counted_rows(data.train), self._sources(data.variables)
         features = _centered_features(train, sources, context)
         means, covariance = _moments(features, train, context)
         deviations = np.sqrt(np.diag(covariance))

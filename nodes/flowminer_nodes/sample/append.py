@@ -68,12 +68,12 @@ class Append(Node):
             variables.append(variable)
         self._report(tables, described, context)
         if self.settings.partitions == "keep":
-            return new_table(columns, variables, np.concatenate([data.partition for data in inputs]), context)
+            return new_table(columns, variables, np.concatenate([data.partition for data in inputs]), inputs, context)
         if len(inputs) > len(Partition):
             raise DataError(
                 "Partitions by input take at most three tables: train, validate and test. Append the rest first."
             )
-        return new_table(columns, variables, origins, context)
+        return new_table(columns, variables, origins, inputs, context)
 
     def _report(self, tables: Mapping[str, Dataset], kept: Variables, context: Context) -> None:
         names = dict.fromkeys(name for data in tables.values() for name in data.variables)

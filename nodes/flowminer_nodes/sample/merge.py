@@ -11,8 +11,16 @@ from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, counted, listed
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.settings import NodeSettings, setting
-from flowminer.core.variables import Role, Variable, Variables, chosen_variables, unused_name, with_role
-from flowminer_nodes.sample.tables import check_size, first_rows, group_codes, new_table, rows_or_missing, stacked
+from flowminer.core.variables import Partition, Role, Variable, Variables, chosen_variables, unused_name, with_role
+from flowminer_nodes.sample.tables import (
+    check_size,
+    first_rows,
+    group_codes,
+    learners_before,
+    new_table,
+    rows_or_missing,
+    stacked,
+)
 
 _BY_KEYS = {"match": ["keys"]}
 _EXAMPLES = 100
@@ -86,19 +94,11 @@ class Merge(Node):
             rows, found = self._pairs(matches, len(merged.variables) + len(lookup.variables))
             if not np.array_equal(rows, np.arange(len(merged))):
                 merged = merged.take(rows)
-            columns, variables = dict(merged.columns), dict(merged.variables)
-            for variable in self._offered(first.variables, lookup.variables):
-                column = rows_or_missing(lookup[variable.name], found)
-                if not (variable.name in columns and _repeats(column, columns[variable.name], found)):
-                    added = _beside(variable, variables)
-                    columns[added.name], variables[added.name] = column, added
-                    if (added.name, added.role) != (variable.name, variable.role):
-                        context.note(
-                            "renamed", f"'{variable.name}' of '{source}' is '{added.name}', with role {added.role}."
-                        )
-            merged = replace(merged, columns=columns, variables=variables)
+            if first.lineage.raw == lookup.lineage.raw:
+                _check_held_out(merged, lookup, source, context)
+            merged = _widened(merged, lookup, self._offered(first.variables, lookup.variables), found, source, context)
         context.results.tables = {"matches": pd.DataFrame(lines)} | context.results.tables
-        return new_table(merged.columns, merged.variables.values(), merged.partition, context)
+        return new_table(merged.columns, merged.variables.values(), merged.partition, inputs, context)
 
     def _keys(self, first: Variables, lookup: Variables) -> dict[str, str]:
         """Each key's name in the lookup table, by its name in the first; none when matching by position."""
@@ -204,6 +204,35 @@ def _by_position(first: Dataset, data: Dataset, lookup: Dataset, source: str) ->
             "so they cannot be matched by position. Match them by keys."
         )
     return _Matches(pd.Index(first.row_ids).get_indexer(data.row_ids), np.arange(len(lookup)), len(lookup))
+
+
+def _check_held_out(data: Dataset, lookup: Dataset, source: str, context: Context) -> None:
+    """Refuse a branch of the same table that was fitted on rows which the first input holds out."""
+    learners = learners_before(source, context)
+    if learners and np.isin(data.row_ids[data.partition != Partition.TRAIN.code], lookup.train.row_ids).any():
+        raise DataError(
+            f"{listed(learners)} learned from rows that the first input holds out, which would flatter any model. "
+            f"Feed '{source}' from the same Partition."
+        )
+
+
+def _widened(
+    data: Dataset, lookup: Dataset, offered: list[Variable], found: Ints, source: str, context: Context
+) -> Dataset:
+    columns, variables, renamed, rejected = dict(data.columns), dict(data.variables), [], []
+    for variable in offered:
+        column = rows_or_missing(lookup[variable.name], found)
+        if variable.name in columns and _repeats(column, columns[variable.name], found):
+            continue
+        added = _beside(variable, variables)
+        columns[added.name], variables[added.name] = column, added
+        renamed += [added.name] * (added.name != variable.name)
+        rejected += [added.name] * (added.role != variable.role)
+    if renamed:
+        context.note("renamed", f"Columns of '{source}' whose names were taken are now {listed(renamed)}.")
+    if rejected:
+        context.note("rejected", f"Rejected, as a second target, time or frequency would mislead: {listed(rejected)}.")
+    return replace(data, columns=columns, variables=variables)
 
 
 def _repeats(column: Column, existing: Column, found: Ints) -> bool:

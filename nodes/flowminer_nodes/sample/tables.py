@@ -71,12 +71,18 @@ def check_size(rows: int, columns: int, remedy: str) -> None:
         )
 
 
-def new_table(columns: Columns, variables: Iterable[Variable], partition: Ints, context: Context) -> Dataset:
+def new_table(
+    columns: Columns, variables: Iterable[Variable], partition: Ints, inputs: Sequence[Dataset], context: Context
+) -> Dataset:
     """A raw table, where replays and scoring start. The user is told of any fit that this cuts off."""
     data = replace(Dataset.start(columns, variables, len(partition)), partition=partition.astype(np.int8))
     context.results.headline = f"{len(data):,} rows, {len(data.variables):,} columns"
-    if learners := dict.fromkeys(node for source in context.input_ids for node in _learners(source, context)):
-        (context.note if partition.any() else context.warn)(
+    fitted = [
+        (learners_before(source, context), given) for source, given in zip(context.input_ids, inputs, strict=True)
+    ]
+    if learners := dict.fromkeys(node for nodes, _ in fitted for node in nodes):
+        held_rows_out = partition.any() and all(given.partition.any() for nodes, given in fitted if nodes)
+        (context.note if held_rows_out else context.warn)(
             "fitted_earlier",
             f"A later Partition or cross-validation cannot refit {listed(learners)}, and score code leaves it out, "
             "since both start from this table. If a model follows, move what learns to after this node.",
@@ -84,7 +90,7 @@ def new_table(columns: Columns, variables: Iterable[Variable], partition: Ints, 
     return data
 
 
-def _learners(source: str, context: Context) -> list[str]:
+def learners_before(source: str, context: Context) -> list[str]:
     try:
         return context.replay.learners(source)
     except DataError:  # An earlier table already cut off a model, and said so.

@@ -10,10 +10,10 @@ from flowminer.core.columns import Floats
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, counted
 from flowminer.core.expressions.tree import Name, call
-from flowminer.core.features import feature_matrix, profile_inputs, standard_features
+from flowminer.core.features import check_matrix_size, feature_matrix, profile_inputs, standard_features
 from flowminer.core.node import Context, Fit, StepNode, Tab
 from flowminer.core.parallel import parallel_map
-from flowminer.core.sampling import lots, random_rows
+from flowminer.core.sampling import counted_rows, lots, random_rows
 from flowminer.core.settings import NodeSettings, seed_setting, setting
 from flowminer.core.steps.dense import DenseLayers, Layer
 from flowminer.core.steps.derive import Derive, scratch
@@ -72,14 +72,14 @@ class Cluster(StepNode):
         return output
 
     def fit(self, data: Dataset, context: Context) -> Fit:
-        settings, train, sources = self.settings, data.train, self._sources(data.variables)
-        train = train if train.weights is None else train.take(train.weights > 0)
+        settings, train, sources = self.settings, counted_rows(data.train), self._sources(data.variables)
         sample = random_rows(train, settings.max_rows, "cluster", settings.seed)
         profiles = profile_inputs(sample, sources, context)
         if not settings.standardize:
             profiles = [replace(profile, deviation=float(profile.deviation > 0)) for profile in profiles]
         if not (features := standard_features(profiles)):
             raise DataError("No input varies in the training rows, so there is nothing to cluster. Use more rows.")
+        check_matrix_size(len(data), len(features))
         sample = random_rows(sample, _MOST_CELLS // len(features), "cluster", settings.seed)
         # In random order, so that the first rows are a sample too.
         sample = sample.take(np.argsort(lots(sample.row_ids, settings.seed, "cluster")))

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from flowminer.core.charts import Mark, Plot, Series, ranked_bars
@@ -62,7 +64,7 @@ class Explore(Node):
     def _report(self, rows: Dataset, context: Context) -> None:
         usual = [v for v in rows.variables.values() if v.role in (Role.INPUT, Role.TARGET, Role.TIME)]
         variables = chosen_variables(rows.variables, dict.fromkeys(self.settings.columns)) or usual
-        context.results.headline = f"{counted(len(variables), 'variable')}"
+        context.results.headline = counted(len(variables), "variable")
         if not len(rows) or not variables:
             context.note("nothing_to_do", "There are no rows or no variables to describe.")
             return
@@ -70,7 +72,8 @@ class Explore(Node):
         context.results.tables |= summaries
         context.progress(0.3)
         others = [v for v in variables if v.role != Role.TARGET and v.kind != Kind.DATE]
-        problem = optional_problem(rows, context)
+        # Whichever rows are shown are the ones to measure on.
+        problem = optional_problem(replace(rows, partition=np.zeros_like(rows.partition)), context)
         target = problem.target if problem else None
         if problem and others:
             others = _report_worth(problem, others, context)

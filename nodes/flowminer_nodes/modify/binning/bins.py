@@ -73,8 +73,6 @@ class Search:
 
     def merged(self, sets: LevelSets, column: Column, keep_order: bool) -> LevelSets:
         table, sums = self._tallies(sets.groups(column))
-        if not len(table):
-            return sets
         rates = (table[:, 0] if sums is None else sums) / np.maximum(table.sum(axis=1), 1e-300)
         order = np.arange(len(table)) if keep_order else np.argsort(rates, kind="stable")
         starts = self._starts(table[order], None if sums is None else sums[order])
@@ -105,7 +103,7 @@ def level_sets(column: Column, variable: Variable, weights: Floats | None, rare_
     least = rare_share * sum(counts.values())
     levels = commonest_levels({v: count for v, count in counts.items() if count >= least}, variable, MOST_LEVELS)
     bin_of, labels = {level: position for position, level in enumerate(levels)}, list(map(level_text, levels))
-    if len(levels) == len(counts):
+    if levels and len(levels) == len(counts):
         return LevelSets(bin_of, labels, None)
     return LevelSets(bin_of, [*labels, unused_name("Other", dict.fromkeys(labels))], len(levels))
 
