@@ -33,18 +33,24 @@ def as_spreadsheet_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value, re.DOTALL) else value
 
 
+def in_one_piece(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(array, pa.Array):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+
+
 def to_arrow(column: Column | pd.Series) -> pa.Array:
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # Python objects of several types
         array = pa.array([None if pd.isna(value) is True else str(value) for value in column], pa.string())
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    array = in_one_piece(array)
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
 def as_texts(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Numbers in full, whole ones without a decimal point, and dates in ISO 8601, with a time only if it has one."""
-    array, types = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, pa.types
+    array, types = in_one_piece(array), pa.types
     if types.is_dictionary(array.type):
         return as_texts(array.dictionary_decode())
     if types.is_floating(array.type):
@@ -155,7 +161,8 @@ def _parquet_writer(path: Path) -> Iterator[Write]:
 
     def write(table: pa.Table) -> None:
         if not writers:
-            writers.append(pq.ParquetWriter(path, table.schema))
+            texts = [field.name for field in table.schema if not pa.types.is_primitive(field.type)]
+            writers.append(pq.ParquetWriter(path, table.schema, use_dictionary=texts))
         writers[0].write_table(table.cast(writers[0].schema))
 
     try:

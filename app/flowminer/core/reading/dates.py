@@ -36,6 +36,7 @@ _FORMS = (
     rf"(?P<month>{_MONTH}|\d\d?)[-/ ](?P<year>[12]\d{{3}})",
 )
 _COMPACT = r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"
+_SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
 _ANY_FORM = f"(?i){_WEEKDAY}(?:{'|'.join(_FORMS)}){_TIME}"
 
 
@@ -66,7 +67,7 @@ def look_like_dates(texts: pa.Array) -> Bools:
 
 
 def parse_dates(texts: pa.Array, *, compact: bool = False) -> Dates:
-    """`compact` also takes 20240131, which is a number unless the column is known to hold dates."""
+    """`compact` also takes 20240131 and a spreadsheet's day count 45322, which are otherwise numbers."""
     offsets = np.full(len(texts), np.nan)
     with suppress(pa.ArrowInvalid):
         texts[:64].cast(pa.timestamp("us"))
@@ -87,6 +88,10 @@ def parse_dates(texts: pa.Array, *, compact: bool = False) -> Dates:
                 by_order[order][rows] = days + clock
         if not len(left):
             break
+    if compact and len(rows := left[matches(texts.take(left), r"\d{5}(?:\.\d+)?")]):
+        seconds = np.round(texts.take(rows).cast(pa.float64()).to_numpy() * 86400)
+        for times in by_order.values():
+            times[rows] = _SPREADSHEET_DAY_ZERO + seconds.astype("timedelta64[s]")
     return Dates(by_order, offsets, short_years)
 
 

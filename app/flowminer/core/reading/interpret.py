@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from flowminer.core.columns import Bools, Column, Floats, Ints
 from flowminer.core.default_roles import LEADING_ZEROS, LONG_NUMBER, is_code_name
+from flowminer.core.errors import listed
 from flowminer.core.reading.cells import Cells, Strays
 from flowminer.core.reading.dates import LAST_SHORT_YEAR, ORDER_NAMES, in_one_zone
 from flowminer.core.reading.numbers import LONG, MARK_NAMES, OTHER_MARK
@@ -203,6 +205,12 @@ class Interpreter:
         column = self._as_text(cells)
         if kept := [word for word in markers if word.upper() in ("NA", "N/A", "NULL") and word not in MISSING_IN_TEXT]:
             column.notes.append(f"{kept[0]} is a value here; list it in missing_values if it means missing.")
+        if twins := _case_twins(column.values):
+            column.warn(
+                "levels_differ_in_case",
+                f"'{name}' has {listed(twins)}, which count as different levels. "
+                "If they mean the same, merge them with a Replace node, or with lower() in a Transform node.",
+            )
         kind, valid = (Kind.DATE, cells.dates.valid) if cells.may_be_dates() else (Kind.NUMBER, valid)
         mostly = valid.sum() > _FEW and cells.rows(valid) > cells.rows(cells.meant) / 2
         if mostly and not is_code_name(name) and (strays := cells.strays(cells.meant & ~valid, self.lines)):
@@ -216,6 +224,14 @@ class Interpreter:
     def _as_text(self, cells: Cells, markers: Iterable[str] = ()) -> ReadColumn:
         words = tuple(dict.fromkeys([*MISSING_IN_TEXT, *missing_words(self.options), *markers]))
         return ReadColumn(cells.as_text(words), Spelling(missing=words))
+
+
+def _case_twins(column: Column) -> list[str]:
+    levels: dict[str, str] = {}
+    for level in column.categories if isinstance(column, pd.Categorical) and len(column.categories) <= 100 else ():
+        if len(level) > 2 and levels.setdefault(level.casefold(), level) != level:
+            return [levels[level.casefold()], level]
+    return []
 
 
 def _fits(cells: Cells, valid: Bools) -> bool:

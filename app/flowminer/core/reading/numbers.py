@@ -110,10 +110,18 @@ def plain_numbers(texts: pa.Array, mark: str) -> Floats | None:
     """
     if texts.null_count == len(texts):
         return np.full(len(texts), np.nan)
+    if pa.types.is_floating(texts.type):
+        return _if_short(texts.to_numpy(zero_copy_only=False))
+    if pa.types.is_dictionary(texts.type):
+        texts = texts.dictionary_decode()
     if (numbers := _bare_numbers(texts, mark)) is None:
         texts = pc.utf8_trim_whitespace(texts)
         numbers = _bare_numbers(without(texts, is_missing_word(texts)), mark)
     return numbers
+
+
+def _if_short(numbers: Floats) -> Floats | None:
+    return None if np.fmax.reduce(numbers) >= LONG or np.fmin.reduce(numbers) <= -LONG else numbers
 
 
 def _bare_numbers(texts: pa.Array, mark: str) -> Floats | None:
@@ -126,7 +134,7 @@ def _bare_numbers(texts: pa.Array, mark: str) -> Floats | None:
     numbers = _cast(texts)
     if numbers is None or not len(data):
         return numbers
-    if np.fmax.reduce(numbers) >= LONG or np.fmin.reduce(numbers) <= -LONG:
+    if _if_short(numbers) is None:
         return None
     zeros = np.flatnonzero((data.take(starts[:-1], mode="clip") == ord("0")) & ~((numbers > 0) & (numbers < 1)))
     padded = (starts[zeros + 1] - starts[zeros] > 1) & (data.take(starts[zeros] + 1, mode="clip") >= ord("0"))

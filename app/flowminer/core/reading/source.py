@@ -72,6 +72,10 @@ class Source(ABC):
     def pieces(self) -> Iterator[Piece]:
         """At least one, even for no rows. Each call starts again from the top."""
 
+    def pieces_with_numbers(self, marks: Mapping[str, str]) -> Iterator[Piece]:
+        """As `pieces`, but a column given a decimal mark here may come as float64 where its cells are bare numbers."""
+        return self.pieces()
+
     def name_columns(self, written: Sequence[str]) -> None:
         """Trim the names, and make them distinct without taking a name that another column has."""
         check_columns(len(written))
@@ -91,9 +95,11 @@ class Source(ABC):
             text = f"{counted(len(renamed), 'column')} with a repeated name got a number, as in '{renamed[0]}'."
             self.messages.append(Message("note", "repeated_names", text))
 
-    def map(self, work: Callable[[Batch], Result], skip: int = 0) -> Iterator[Result]:
+    def map(
+        self, work: Callable[[Batch], Result], skip: int = 0, numbers: Mapping[str, str] | None = None
+    ) -> Iterator[Result]:
         """`work` on each batch but the first `skip`, in order, with a few done ahead in other threads."""
-        pieces = islice(self.pieces(), skip, None)
+        pieces = islice(self.pieces_with_numbers(numbers or {}), skip, None)
         first = list(islice(pieces, 2))
         if len(first) < 2:
             yield from (work(piece()) for piece in first)

@@ -1,6 +1,6 @@
 """Reading new rows a batch at a time, with each of a model's columns read as it was in training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,8 +25,10 @@ from flowminer.core.reading.numbers import MARK_NAMES, plain_numbers
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Batch
 from flowminer.core.reading.typed import Array, from_series, in_kind, is_text
+from flowminer.core.reading.words import matches, without
 from flowminer.core.results import Message
 from flowminer.core.variables import Kind, Variable
+from flowminer.core.writing import in_one_piece
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -49,7 +51,8 @@ class Rows:
 class TableStream:
     """A decimal mark or date order is the one that `options` gives, else the one that this file shows, else training's.
 
-    With `typed`, text columns that hold plain numbers throughout are numbers in `Rows.cells`, at the cost of a pass.
+    With `typed`, text columns of plain numbers are float64 in `Rows.cells`. For those that are not among the
+    `variables`, that takes an extra pass over the file.
     """
 
     def __init__(
@@ -63,12 +66,12 @@ class TableStream:
         if absent := [variable.name for variable in variables if variable.name not in self.names]:
             raise DataError(f"{path.name} lacks {listed(absent)}, which the model needs. Add or rename the column.")
         self._variables = self._settled(variables)
-        self._numeric = self._numeric_columns() if typed and not source.declares_types else set()
+        self._marks = self._numeric_columns() if typed and not source.declares_types else {}
 
     def __iter__(self) -> Iterator[Rows]:
         strays: dict[str, Strays] = {}
         oddities = []
-        for rows, batch, found in self._source.map(self._convert):
+        for rows, batch, found in self._source.map(self._convert, numbers=self._marks):
             oddities += [batch.oddities] * bool(batch.oddities)
             for name, more in found.items():
                 known = strays.get(name)
@@ -82,30 +85,35 @@ class TableStream:
         ]
 
     def _convert(self, batch: Batch) -> tuple[Rows, Batch, dict[str, Strays]]:
-        columns, strays, cells = {}, {}, batch.cells
+        columns, strays = {}, {}
+        cells = dict(zip(self.names, map(in_one_piece, batch.cells.columns), strict=True))
         for name, variable in self._variables.items():
             columns[name], found = _read(cells[name], variable, batch.lines)
             strays |= {name: found} if found else {}
-        if self._numeric:
-            cells = pa.table(
-                {
-                    name: pa.array(self._plain(column), from_pandas=True) if name in self._numeric else column
-                    for name, column in zip(self.names, cells.columns, strict=True)
-                }
-            )
-        return Rows(cells, columns, batch.share), batch, strays
+        for name, array in cells.items() if self._marks else ():
+            if name not in self._marks:
+                cells[name] = _as_stored(array)
+            elif is_text(array):
+                numbers = plain_numbers(array, self._marks[name])
+                cells[name] = pa.array(columns[name] if numbers is None else numbers, from_pandas=True)
+        return Rows(pa.table(cells), columns, batch.share), batch, strays
 
-    def _plain(self, column: pa.ChunkedArray) -> np.ndarray | None:
-        """Numbers that nobody could read otherwise; a word for missing is text that would be lost."""
-        mark = self._source.usual_decimal if self._options.decimal == "auto" else self._options.decimal
-        numbers = plain_numbers(column.combine_chunks(), mark) if is_text(column) else None
-        return numbers if numbers is not None and np.isnan(numbers).sum() == column.null_count else None
+    def _numeric_columns(self) -> dict[str, str]:
+        """The decimal mark of each text column that has plain numbers, from its head if the model needs numbers."""
+        given, head = self._options.decimal, next(self._source.pieces())().cells
+        marks = dict.fromkeys(self.names, self._source.usual_decimal if given == "auto" else given)
+        marks |= {name: v.spelling.decimal if v.kind == Kind.NUMBER else "" for name, v in self._variables.items()}
 
-    def _numeric_columns(self) -> set[str]:
-        names = set(self.names)
-        for failed in self._source.map(lambda batch: [n for n in list(names) if self._plain(batch.cells[n]) is None]):
-            names.difference_update(failed)
-        return names
+        def not_plain(cells: pa.Table, names: Iterable[str]) -> set[str]:
+            return {name for name in names if plain_numbers(in_one_piece(cells[name]), marks[name]) is None}
+
+        plain = {name for name, mark in marks.items() if mark and is_text(head[name])}
+        plain -= not_plain(head, plain)
+        if unproven := plain - self._variables.keys():
+            numbers = {name: marks[name] for name in plain}
+            for failed in self._source.map(lambda batch: not_plain(batch.cells, unproven), 1, numbers):
+                plain -= failed
+        return {name: marks[name] for name in plain}
 
     def _settled(self, variables: Sequence[Variable]) -> dict[str, Variable]:
         """Each variable with the spelling to use for all of this file."""
@@ -137,20 +145,31 @@ class TableStream:
         for piece in self._source.pieces() if pending else ():
             cells = piece().cells
             for name, variable in list(pending.items()):
-                shown[name], is_open = _shown(Cells(cells[name]), variable) if is_text(cells[name]) else ("", False)
-                open_names |= {name} if is_open else set()
-                if shown[name] or not is_text(cells[name]):
+                array = in_one_piece(cells[name])
+                if not is_text(array) or self._is_beyond_doubt(array, variable):
                     del pending[name]
-            # In a file with commas between its fields, a number's dots need no proof, unless training had commas.
-            usual = self._source.usual_decimal == "." and "," not in shown.values()
+                elif variable.kind == Kind.DATE or plain_numbers(array, "") is None:
+                    shown[name], is_open = _shown(Cells(array), variable)
+                    open_names |= {name} if is_open else set()
+            # One column that shows the decimal mark, or the order, speaks for those that have shown nothing.
+            known = {variable.kind for variable in variables if shown.get(variable.name)}
             pending = {
                 name: variable
                 for name, variable in pending.items()
-                if variable.kind == Kind.DATE or not usual or variable.spelling.decimal == "," or _commas(cells[name])
+                if not shown.get(name) and (name in open_names or variable.kind not in known)
             }
-            if not pending or (agreed(shown.values()) and not open_names & pending.keys()):
+            if not pending:
                 break
         return shown, open_names
+
+    def _is_beyond_doubt(self, texts: pa.Array, variable: Variable) -> bool:
+        """ISO dates, and bare numbers where nothing hints at a decimal comma, as in nearly every file."""
+        if texts.null_count == len(texts):
+            return False
+        if variable.kind == Kind.DATE:
+            return bool(matches(texts.drop_null().cast(pa.string()), r"\d{4}-.*").all())
+        has_commas = "," in (self._source.usual_decimal, variable.spelling.decimal)
+        return not has_commas and plain_numbers(texts, ".") is not None
 
 
 def as_in_training(series: pd.Series, variable: Variable) -> Column:
@@ -163,8 +182,11 @@ def as_in_training(series: pd.Series, variable: Variable) -> Column:
     return _read(array, replace(variable, spelling=spelling), np.arange(1, len(array) + 1))[0]
 
 
-def _commas(texts: Array) -> bool:
-    return bool(Cells(texts).matching(".*,.*").any())
+def _as_stored(array: pa.Array) -> pa.Array:
+    """Text in one type, whichever way its block was parsed."""
+    if not pa.types.is_dictionary(array.type):
+        return array
+    return without(array.dictionary, matches(array.dictionary, "")).take(array.indices)
 
 
 def _shown(cells: Cells, variable: Variable) -> tuple[str, bool]:
@@ -176,8 +198,8 @@ def _shown(cells: Cells, variable: Variable) -> tuple[str, bool]:
 def _read(array: Array, variable: Variable, lines: Ints) -> tuple[Column, Strays | None]:
     spelling = variable.spelling
     mark = spelling.decimal or "."
-    if variable.kind == Kind.NUMBER and array.type in (pa.string(), pa.large_string()):
-        plain = plain_numbers(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array, mark)
+    if variable.kind == Kind.NUMBER and is_text(array):
+        plain = plain_numbers(in_one_piece(array), mark)
         if plain is not None:
             return without_codes(plain, spelling.missing), None
     cells = in_kind(array, variable.kind, spelling.missing)

@@ -21,6 +21,7 @@ from flowminer.core.reading.source import Batch, Oddity, Source
 from flowminer.core.reading.typed import Array, declared_column, from_series, in_kind, is_text
 from flowminer.core.results import Message
 from flowminer.core.variables import Kind, Role, Spelling, Variable
+from flowminer.core.writing import in_one_piece
 
 _MOST_ALIKE_MESSAGES = 10
 
@@ -98,14 +99,14 @@ class _Body:
         self.rows = self._bytes = 0
         self._plain, self._width = plain, len(names)
         self._add(*self._compact(head))
-        for batch, parts in source.map(self._compact, skip=1):
+        for batch, parts in source.map(self._compact, skip=1, numbers=plain):
             self._add(batch, parts)
             progress(batch.share)
 
     def _compact(self, batch: Batch) -> tuple[Batch, dict[str, Any]]:
         parts = {}
         for name, column in zip(batch.cells.column_names, batch.cells.columns, strict=True):
-            array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            array = in_one_piece(column)
             if name in self.numbers:
                 parts[name] = plain_numbers(array, self._plain[name])
             elif name in self.chunks:

@@ -4,7 +4,7 @@ A block with anything irregular in it goes through Python's slower, lenient pars
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,13 +13,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from flowminer.core.columns import Ints
 from flowminer.core.errors import DataError
 from flowminer.core.reading.formats.dialect import Dialect, guess_delimiter, guess_quoting
-from flowminer.core.reading.formats.grid import fitted, footer_start
-from flowminer.core.reading.formats.layout import FOOTER_ROWS, SAMPLE_ROWS, find_layout, is_blank
+from flowminer.core.reading.formats.footer import FOOTER_ROWS, footer_start
+from flowminer.core.reading.formats.layout import SAMPLE_ROWS, find_layout
+from flowminer.core.reading.formats.page import is_blank
+from flowminer.core.reading.formats.ragged import fitted
+from flowminer.core.reading.formats.regular import parse_regular
 from flowminer.core.reading.formats.text import HEAD_BYTES, TextFile
 from flowminer.core.reading.limits import MAX_ROW_BYTES, check_columns
 from flowminer.core.reading.options import ReadOptions
@@ -86,11 +88,16 @@ class DelimitedFile(Source):
         return Dialect(delimiter, quoting)
 
     def pieces(self) -> Iterator[Piece]:
+        return self.pieces_with_numbers({})
+
+    def pieces_with_numbers(self, marks: Mapping[str, str]) -> Iterator[Piece]:
+        mark = "," if "," in marks.values() else "."
+        numbers = {index for index, name in enumerate(self.names) if marks.get(name) == mark}
         size = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * len(self.names)), 8 * _BLOCK_BYTES)
         for block in self._blocks(self._layout.first_line, size):
             if "encoding" in self.guesses and self._text.encoding:
                 self.guesses["encoding"] = self._text.encoding
-            yield partial(self._batch, block)
+            yield partial(self._batch, block, numbers, mark)
 
     def _blocks(self, first_line: int, size: int) -> Iterator[_Block]:
         """Whole rows from that line on. A short end joins the block before it, so that a footer is in one piece."""
@@ -123,12 +130,15 @@ class DelimitedFile(Source):
                     "Look there for a quote that is not closed, and check that the file is a table."
                 )
 
-    def _batch(self, block: _Block) -> Batch:
+    def _batch(self, block: _Block, numbers: Collection[int], mark: str) -> Batch:
         data, oddities = block.data, {}
         if block.share == 1:
             data, oddities[Oddity.FOOTER] = self._without_footer(block)
-        if parsed := self._parse_regular(data, block.first_line):
-            cells, lines = parsed
+        parse = partial(parse_regular, data, self._dialect, self.names, self._layout.fields)
+        if numbers and (parsed := parse(numbers, mark)):
+            return Batch(parsed[0], parsed[1] + block.first_line, block.share, oddities)
+        if parsed := parse():
+            cells, lines = parsed[0], parsed[1] + block.first_line
         else:
             found = list(self._dialect.records(data.decode(), block.first_line))
             records, odd = fitted(found, self._layout, self._options)
@@ -140,11 +150,11 @@ class DelimitedFile(Source):
         header = [cell.strip() for cell in self._layout.header[: len(self.names)]]
         # In a table of words alone, a row can equal the header by chance.
         repeated = _rows_equal_to(cells, header) if header and self._layout.value_columns else blank[:0]
-        oddities[Oddity.REPEATED_HEADER] = lines[repeated].tolist()
+        oddities |= {Oddity.REPEATED_HEADER: lines[repeated].tolist()} if len(repeated) else {}
         if len(blank) or len(repeated):
             kept = np.delete(np.arange(len(lines)), np.concatenate([blank, repeated]))
             cells, lines = cells.take(kept), lines[kept]
-        return Batch(cells, lines, block.share, {oddity: found for oddity, found in oddities.items() if found})
+        return Batch(cells, lines, block.share, oddities)
 
     def _without_footer(self, block: _Block) -> tuple[bytes, list[int]]:
         data, line = block.data, block.first_line
@@ -155,38 +165,6 @@ class DelimitedFile(Source):
                 data, line = data[newlines[ends[before]] + 1 :], line + int(ends[before]) + 1
         start, lines = footer_start(list(self._dialect.records(data.decode(), line)), self._layout, self._options)
         return block.data[: len(block.data) - len(_after_lines(data, start - line))] if start else block.data, lines
-
-    def _parse_regular(self, data: bytes, first_line: int) -> tuple[pa.Table, Ints] | None:
-        dialect, width = self._dialect, len(self.names)
-        if dialect.delimiter == " " or not data or (found := dialect.row_ends(data)) is None:
-            return None
-        newlines, ends = found
-        names = list(map(str, range(self._layout.fields)))
-        try:
-            cells = csv.read_csv(
-                pa.BufferReader(data),
-                csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                csv.ParseOptions(
-                    delimiter=dialect.delimiter,
-                    quote_char=dialect.quote or False,
-                    newlines_in_values=len(ends) < len(newlines),
-                ),
-                csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=dict.fromkeys(names, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        lines = np.append(0, ends[:-1] + 1) + first_line
-        if len(lines) != len(cells):
-            lengths = np.diff(newlines[ends], prepend=-1) - 1
-            lines = lines[lengths > (np.frombuffer(data, np.uint8)[newlines[ends] - 1] == ord("\r"))]
-        if len(lines) != len(cells) or any(extra.null_count < len(cells) for extra in cells.columns[width:]):
-            return None
-        return pa.table(cells.columns[:width], self.names), lines
 
 
 def _after_lines(data: bytes, count: int) -> bytes:

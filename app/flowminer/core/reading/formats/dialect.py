@@ -12,7 +12,7 @@ import numpy as np
 
 from flowminer.core.columns import Ints
 from flowminer.core.errors import DataError
-from flowminer.core.reading.formats.layout import Record
+from flowminer.core.reading.formats.page import Record
 from flowminer.core.reading.limits import MAX_ROW_BYTES
 
 _DELIMITERS = "\t;|,"

@@ -15,6 +15,11 @@ _LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 _ALSO_LIKELY = ("koi8-r", "cp866", "iso8859-2", "cp932", "gb18030")
 
 
+def _is_wide(chunk: bytes) -> bool:
+    """Many zero bytes mean UTF-16, or no text at all. A few are padding that some exports leave in."""
+    return chunk.count(0, 0, 4096) * 20 > min(len(chunk), 4096) + 20
+
+
 class TextFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
@@ -25,13 +30,14 @@ class TextFile:
         """Runs of UTF-8, the first one short, each with the share of the file read so far."""
         decoder, started = None, False
         for chunk, share in self._bytes(size):
-            if decoder is None and (self.encoding or not chunk.isascii() or (not started and b"\0" in chunk)):
+            if decoder is None and (self.encoding or not chunk.isascii() or (not started and _is_wide(chunk))):
                 self.encoding = self.encoding or self._detect(chunk)
                 decoder = codecs.getincrementaldecoder(self.encoding)()
             if decoder:
                 chunk = self._decode(decoder, chunk, final=not chunk)
-            if not started and b"\0" in chunk[:4096]:
+            if not started and _is_wide(chunk):
                 raise self._not_text()
+            chunk = chunk.replace(b"\0", b"") if b"\0" in chunk else chunk
             yield (chunk if started else chunk.removeprefix(codecs.BOM_UTF8)), share
             started = True
 
@@ -55,7 +61,8 @@ class TextFile:
         import chardet
 
         # Lines of plain ASCII say nothing of the code page, and would crowd out those that do.
-        telling = chunk if b"\0" in chunk else b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+        telling = b"\n".join(line.replace(b"\0", b"") for line in chunk.splitlines() if not line.isascii())
+        telling = chunk if _is_wide(chunk) or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else telling
         found = chardet.detect(telling, include_encodings=_LIKELY_ENCODINGS + _ALSO_LIKELY, compat_names=False)
         if not found["encoding"]:
             raise self._not_text()

@@ -16,8 +16,9 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from flowminer.core.errors import DataError, listed, suggestion
 from flowminer.core.reading.formats import damaged
-from flowminer.core.reading.formats.grid import footer_start
-from flowminer.core.reading.formats.layout import FOOTER_ROWS, SAMPLE_ROWS, Record, find_layout
+from flowminer.core.reading.formats.footer import FOOTER_ROWS, footer_start
+from flowminer.core.reading.formats.layout import SAMPLE_ROWS, find_layout
+from flowminer.core.reading.formats.page import Record
 from flowminer.core.reading.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, check_size
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Batch, Oddity, Piece, Source
@@ -75,7 +76,7 @@ class Workbook(Source):
         best: list[Row] = []
         for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible):
             rows = _rows(book, sheet.name)
-            is_table = len(rows) > 10 or sum(len(cells) - cells.count(None) > 1 for _, cells in rows) > 1
+            is_table = len(rows) > 10 or any(len(cells) - cells.count(None) > 1 for _, cells in rows)
             if is_table or len(rows) > len(best):
                 best, self.guesses["sheet"] = rows, sheet.name
             if is_table:

@@ -1,19 +1,12 @@
-"""Choosing the rows of a text file or a sheet that are data, and refusing those that would shift."""
+"""Rows with more or fewer fields than the header. Nothing is shifted or dropped in silence."""
 
 from collections.abc import Sequence
 
 from flowminer.core.errors import DataError, counted
-from flowminer.core.reading.formats.layout import FOOTER_ROWS, Layout, Record, footer_rows, is_blank
+from flowminer.core.reading.formats.layout import Layout
+from flowminer.core.reading.formats.page import Record, is_blank
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Oddity
-
-
-def footer_start(tail: Sequence[Record], layout: Layout, options: ReadOptions) -> tuple[int | None, list[int]]:
-    """The line where the footer starts, if there is one, and the lines to report. `tail` ends the file."""
-    rows = [record for record in tail if not is_blank(record.cells)]
-    count = footer_rows(rows[-FOOTER_ROWS:], layout) if options.skip_footer is None else options.skip_footer
-    lines = [record.line for record in rows[max(len(rows) - count, 0) :]]
-    return (lines[0] if lines else None), lines if options.skip_footer is None else []
 
 
 def fitted(

@@ -1,0 +1,76 @@
+"""The fast way through a block of text: Arrow's parser, for rows that all have the same number of fields."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from flowminer.core.columns import Ints
+from flowminer.core.reading.formats.dialect import Dialect
+from flowminer.core.reading.words import to_mask
+
+_USUAL_MISSING_WORDS = ["", "NA", "N/A", "NULL", "null", "?", ".", "\\N", "#N/A"]
+_CACHED_BYTES = 2**18
+
+
+def parse_regular(
+    data: bytes, dialect: Dialect, names: Sequence[str], fields: int, numbers: Collection[int] = (), mark: str = "."
+) -> tuple[pa.Table, Ints] | None:
+    """The cells as text, and each row's line counted from 0. None if the block is irregular.
+
+    The columns at the positions `numbers` come as float64, and the block counts as irregular if that would hide anything.
+    """
+    if dialect.delimiter == " " or not data or (numbers and _has_leading_zeros(data, dialect.delimiter)):
+        return None
+    if (found := dialect.row_ends(data)) is None:
+        return None
+    newlines, ends = found
+    text = pa.dictionary(pa.int32(), pa.string()) if numbers else pa.string()
+    types = {str(index): pa.float64() if index in numbers else text for index in range(len(names))}
+    types |= {str(index): pa.null() for index in range(len(names), fields)}
+    try:
+        cells = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(types)),
+            csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=dialect.quote if dialect.quote and dialect.quote.encode() in data else False,
+                newlines_in_values=len(ends) < len(newlines),
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                null_values=_USUAL_MISSING_WORDS if numbers and fields == len(names) else [""],
+                strings_can_be_null=not numbers,
+                decimal_point=mark,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    lines = np.append(0, ends[:-1] + 1)
+    if len(lines) != len(cells):  # Arrow skips empty lines.
+        lengths = np.diff(newlines[ends], prepend=-1) - 1
+        lines = lines[lengths > (np.frombuffer(data, np.uint8)[newlines[ends] - 1] == ord("\r"))]
+    if len(lines) != len(cells) or (numbers and _may_have_blank_rows(cells, numbers)):
+        return None
+    return pa.table(cells.columns[: len(names)], names), lines
+
+
+def _has_leading_zeros(block: bytes, delimiter: str) -> bool:
+    """Whether any field may start with a zero and another digit, as a code does."""
+    data = np.frombuffer(block, np.uint8)
+    for start in range(0, len(data), _CACHED_BYTES):
+        part = data[start : start + _CACHED_BYTES + 2]
+        before, digit, after = part[:-2], part[1:-1], part[2:]
+        # Line breaks, spaces and the quotes all come before the bracket in ASCII.
+        starts_field = (before < ord("(")) | (before == ord(delimiter))
+        if (starts_field & (digit == ord("0")) & (after - np.uint8(ord("0")) < 10)).any():
+            return True
+    return block[:1] == b"0" and block[1:2].isdigit()
+
+
+def _may_have_blank_rows(cells: pa.Table, numbers: Collection[int]) -> bool:
+    if not all(cells.column(index).null_count for index in numbers):
+        return False
+    return bool(np.logical_and.reduce([to_mask(cells.column(i).combine_chunks().is_null()) for i in numbers]).any())
