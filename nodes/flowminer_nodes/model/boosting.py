@@ -17,6 +17,7 @@ from flowminer.core.steps import Step
 from flowminer.core.steps.derive import Derive, scratch
 from flowminer.core.steps.trees import TreeEnsemble
 from flowminer_nodes.model.boosters import Table, read_trees, report_trees
+from flowminer_nodes.model.tallies import with_tallies_spread
 
 # A round's work is rows times inputs times trees.
 _SMALL_WORK = 400_000
@@ -79,6 +80,7 @@ class Boosting(ModelNode):
     settings: Settings
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
+        problem = with_tallies_spread(problem)
         table = Table.of(problem, context)
         outputs = [Name(scratch(f"sum {index}")) for index in range(_trees_per_round(problem))]
         work = table.matrix.size * len(outputs)

@@ -18,6 +18,7 @@ from flowminer.core.steps import Step
 from flowminer.core.steps.derive import Derive, scratch
 from flowminer.core.steps.trees import TreeEnsemble
 from flowminer_nodes.model.boosters import Table, read_trees, report_trees
+from flowminer_nodes.model.tallies import with_tallies_spread
 
 _ROWS_PER_TREE = 0.632
 """The share of distinct rows in a bootstrap sample."""
@@ -47,7 +48,7 @@ class Forest(ModelNode):
         min_leaf: int = setting(3, "The fewest training rows in a leaf.", advanced=True, ge=1)
         input_share: float | None = setting(
             None,
-            "The share of the inputs tried at each split. Unset, a third, or a half for an interval target.",
+            "The share of the inputs tried at each split. Unset, a third, or a half for an interval target, and at least 3.",
             advanced=True,
             gt=0,
             le=1,
@@ -57,6 +58,7 @@ class Forest(ModelNode):
     settings: Settings
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
+        problem = with_tallies_spread(problem)
         # Least squares on a class's 0/1 indicator makes each leaf hold that class's share, as in Breiman's forest.
         count = len(problem.classes) if len(problem.classes) > 2 else 1
         table = Table.of(problem, context)
@@ -111,7 +113,7 @@ class Forest(ModelNode):
                 "boost_from_average": False,
                 "num_leaves": min(settings.leaves, len(problem.train) + 1),
                 "min_gain_to_split": 1e-6,  # Or rounding error would go on splitting pure leaves.
-                "feature_fraction_bynode": settings.input_share or (1 / 3 if problem.classes else 1 / 2),
+                "feature_fraction_bynode": settings.input_share or _input_share(problem),
             }
         )
 
@@ -125,6 +127,11 @@ class Forest(ModelNode):
             context.results.charts["trees"] = Plot(
                 "Error on the validation rows", "Trees", "Average squared error", [curve], x_scale="whole"
             )
+
+
+def _input_share(problem: Problem) -> float:
+    """LightGBM ends a branch when none of the inputs it drew can split, which is common if it draws one or two."""
+    return min(1, max(1 / 3 if problem.classes else 1 / 2, 3 / len(problem.inputs)))
 
 
 def _values(problem: Problem, y: np.ndarray, index: int) -> Floats:

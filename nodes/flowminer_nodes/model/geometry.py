@@ -9,6 +9,7 @@ from flowminer.core.errors import DataError
 from flowminer.core.features import Feature, InputProfile, profile_inputs, standard_features
 from flowminer.core.node import Context
 from flowminer.core.problem import Examples, Problem
+from flowminer.core.sampling import lowest
 
 FARTHEST = 1000
 """Deviations from the mean at which a wild value is held, so that distances keep their digits."""
@@ -28,10 +29,8 @@ def even_sample(strata: Ints, size: int, seed: int) -> Ints:
     counts = np.sort(np.bincount(strata))
     room = (size - np.cumsum(counts) + counts) // np.arange(len(counts), 0, -1)
     most = max(1, room[np.argmax(room < counts)])
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    order = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    rank = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
-    return np.sort(order[rank < most])
+    drawn = np.random.default_rng(seed).random(len(strata))
+    return np.flatnonzero(lowest(drawn, strata, np.bincount(strata).clip(max=most)))
 
 
 def strata_of(y: np.ndarray) -> Ints:

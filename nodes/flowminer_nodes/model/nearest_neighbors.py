@@ -22,6 +22,7 @@ from flowminer.core.steps.derive import scratch
 from flowminer.core.steps.reference import Distances, Nearest, Neighbors, ReferenceSet, pieces, within
 from flowminer.core.variables import level_text
 from flowminer_nodes.model.geometry import even_sample, scaled_inputs, strata_of, target_values, thinned, weights_of
+from flowminer_nodes.model.tallies import with_tallies_spread
 
 CANDIDATES = (1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101)
 _ROWS_CHECKED = 3000
@@ -53,6 +54,7 @@ class NearestNeighbors(ModelNode):
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
         _, features = scaled_inputs(problem, context)
+        problem = with_tallies_spread(problem)
         kept = thinned(problem.train, self.settings.max_rows, self.settings.seed)
         if len(kept) < len(problem.train):
             context.note(
@@ -120,7 +122,7 @@ class NearestNeighbors(ModelNode):
             errors = []
             for k in candidates:
                 near = within(widest.squared_distances, reaches[widest.points, k - 1])
-                neighbors = Neighbors(*(part[near] for part in widest))
+                neighbors = Neighbors(widest.points[near], widest.references[near], widest.squared_distances[near])
                 predicted = neighbors.mean(values, rule.votes(neighbors, weights))
                 if shares is None:
                     errors.append((predicted[:, 0] - checked.y[piece]) ** 2)

@@ -182,7 +182,7 @@ def _closeness(index: int) -> Name:
 
 
 def _closeness_layer(features: list[Feature], centers: Floats) -> DenseLayers:
-    """2 x.c - |c|^2 is minus the squared distance but for |x|^2, which all prototypes share. Being linear, it has SQL."""
+    """2 x.c - |c|^2 is minus the squared distance but for |x|^2, which all share. Being linear, it exports to SQL."""
     layer = Layer((2 * centers).tolist(), (-(centers**2).sum(axis=1)).tolist(), "identity")
     names = tuple(scratch(f"prototype {index}") for index in range(len(centers)))
     return DenseLayers(tuple(feature.expression for feature in features), (layer,), names)

@@ -102,7 +102,7 @@ class Trainer:
         classes = y.max() + 1 if y.dtype.kind == "i" else 0
         sides = [(0, 1)] if classes == 2 else [(positive, REST) for positive in range(classes)]
         if sides:
-            signs = np.where(y[:, None] == np.arange(len(sides)), 1, -1).astype(np.float32)
+            signs = np.where(y[:, None] == np.arange(len(sides)), 1.0, -1.0)
             solution = _least_squared_slack(features, signs, self.cost * weights, _hinge(signs))
         else:
             solution = _least_squared_slack(features, y[:, None], self.cost * weights, _tube(y[:, None], self.epsilon))

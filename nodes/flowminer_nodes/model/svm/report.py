@@ -67,9 +67,10 @@ class Fitted:
         )
         sides = machines.sides[panel] if machines.sides else (0,)
         series = []
-        for side in sides:
-            name = self.class_name(side) if machines.sides else "row"
-            for supporting in (False, True):
+        # In this order the palette gives one class two cool colors and the other two warm ones.
+        for supporting in (False, True):
+            for side in sides:
+                name = self.class_name(side) if machines.sides else "row"
                 rows = (classes != sides[0] if side == REST else classes == side) & (supports == supporting)
                 rows &= ~np.isnan(x + y)
                 ids = self.train.data.row_ids[self.shown[rows]].tolist()
