@@ -47,6 +47,18 @@ def test_a_recoded_target_keeps_its_role_and_event(tmp_path):
     assert "grade" not in input_names(node)
 
 
+def test_priors_and_profits_follow_a_targets_new_names(tmp_path):
+    profit = {"high": {"high": 5, "mid": -1}}
+    grade = {"grade": {"role": "target", "priors": {"low": 0.5, "mid": 0.3, "high": 0.2}, "profit": profit}}
+    renamed, merged = (
+        node_run(tmp_path, mixed_table(), "replace", None, grade, recode={"grade": {"high": new}})
+        for new in ("top", "mid")
+    )
+    assert renamed.dataset.target.profit == {"top": {"top": 5, "mid": -1}}
+    assert merged.dataset.target.priors == pytest.approx({"low": 0.5, "mid": 0.5})
+    assert "profit_dropped" in message_codes(merged)
+
+
 def test_numbered_classes_can_be_named_but_quantities_cannot(tmp_path):
     table = mixed_table()
     named = node_run(tmp_path, table, "replace", recode={"member": {"1": "yes"}}).data["REP_member"]

@@ -40,7 +40,8 @@ class Histogram:
     def crossed(self, colors: Ints, count: int, weights: Floats | None) -> Floats:
         """Rows by color (down) and by bin (across)."""
         width = len(self.centers) + 1
-        return np.bincount(colors * width + self.codes, weights, count * width).reshape(count, width)[:, :-1] * 1.0
+        cells = np.bincount(colors * width + self.codes, weights, count * width).astype(np.float64)
+        return cells.reshape(count, width)[:, :-1]
 
 
 def _round_bins(numbers: Floats, low: float, high: float, trim: bool) -> tuple[float, float, int]:

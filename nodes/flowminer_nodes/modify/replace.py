@@ -126,22 +126,9 @@ class Replace(StepNode):
     def _successor(self, source: Variable, variables: Variables) -> Variable:
         new = replace(source, name=successor_name(_PREFIX, source, variables), note=f"{source.name}, replaced.")
         table = {level_text(old): value for old, value in self._recoding(source).items()}
-        if not table:
-            return new
-        if any(isinstance(value, str) for value in table.values()):
-            new = replace(new, kind=Kind.TEXT)
-
-        def recoded(level: str) -> str | None:
-            return None if (value := table.get(level, level)) is None else level_text(value)
-
-        priors: dict[str, float] = {}
-        for level, share in source.priors.items():
-            if (merged := recoded(level)) is not None:
-                priors[merged] = priors.get(merged, 0) + share
-        order = tuple(dict.fromkeys(filter(None, map(recoded, source.order))))
-        labels = {level: label for level, label in source.value_labels.items() if level not in table}
-        return replace(
-            new, event=source.event and recoded(source.event), order=order, priors=priors, value_labels=labels
+        kind = Kind.TEXT if any(isinstance(value, str) for value in table.values()) else source.kind
+        return _relabeled(
+            replace(new, kind=kind), {old: "" if v is None else level_text(v) for old, v in table.items()}
         )
 
     def _recoding(self, source: Variable) -> dict[Value, Value | None]:
@@ -214,12 +201,39 @@ class Replace(StepNode):
                     "nothing_to_recode",
                     f"No training row has {listed(draft.absent)} in '{draft.source.name}'. Check the spelling.",
                 )
+            if draft.source.profit and not draft.variable.profit:
+                context.warn(
+                    "profit_dropped",
+                    f"Merged classes have no one profit. Give those of '{draft.variable.name}' in a Metadata node.",
+                )
         if not drafts:
             context.note("nothing_to_do", "Nothing is replaced. Choose a rule for outliers, or values to recode.")
         lines = [line for draft in drafts for line in draft.lines]
         table = pd.DataFrame(lines, columns=["variable", "replaced", "old", "new", "rows"])
         context.results.tables["replacements"] = table
         context.results.headline = f"{counted(table['rows'].sum(), 'training value')} replaced"
+
+
+def _relabeled(variable: Variable, table: dict[str, str]) -> Variable:
+    """What the variable says of its levels, under their new names. Empty text is a level that is gone."""
+
+    def new(level: str) -> str:
+        return table.get(level, level)
+
+    priors: dict[str, float] = {}
+    for level, share in variable.priors.items():
+        priors[new(level)] = priors.get(new(level), 0) + share
+    priced = {level for actual, line in variable.profit.items() for level in (actual, *line)}
+    keeps_profit = len(set(filter(None, map(new, priced)))) == len(priced)
+    profit = {new(actual): {new(d): amount for d, amount in line.items()} for actual, line in variable.profit.items()}
+    return replace(
+        variable,
+        event=new(variable.event) or None if variable.event else None,
+        order=tuple(dict.fromkeys(filter(None, map(new, variable.order)))),
+        priors={level: share / (1 - priors.get("", 0) or 1) for level, share in priors.items() if level},
+        profit=profit if keeps_profit else {},
+        value_labels={level: label for level, label in variable.value_labels.items() if level not in table},
+    )
 
 
 def _settle_level(draft: _Draft, context: Context) -> None:

@@ -131,7 +131,8 @@ class Aggregate(Node):
             is_code = source.level == Level.NOMINAL and not settings.columns
             judged = replace(source, kind=Kind.TEXT) if is_code else source
             statistics: list[Statistic] = [name for name in dict.fromkeys(settings.statistics) if applies(name, judged)]
-            for position, statistic in enumerate(statistics or ["mode"]):
+            statistics = statistics or ["mode"]
+            for position, statistic in enumerate(statistics):
                 variable = _summary_variable(statistic, source, may_be_target=position == 0 and not is_pivot)
                 summaries.append(_Summary(statistic, source.name, variable))
         return summaries
@@ -185,7 +186,9 @@ class Aggregate(Node):
 
 def _summary_variable(statistic: Statistic, source: Variable, may_be_target: bool) -> Variable:
     name, note = f"{statistic}_{source.name}", f"The {statistic} of {source.name}."
-    variable = replace(source, name=name, note=note, priors={}) if statistic in PICKING else Variable(name, note=note)
+    variable = Variable(name, note=note)
+    if statistic in PICKING:
+        variable = replace(source, name=name, note=note, priors={}, priors_stated=False)
     if source.role == Role.TARGET:
         return replace(variable, role=Role.TARGET) if may_be_target else _from_target(variable)
     if statistic not in PICKING and source.role in (Role.ID, Role.TIME):

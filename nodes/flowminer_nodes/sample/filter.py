@@ -108,7 +108,7 @@ class Filter(Node):
         if not context.reporting:
             return kept
         expression = parse(condition)
-        if undecided := np.count_nonzero(is_missing(data.evaluate(expression)) & ~exempt):
+        if undecided := (is_missing(data.evaluate(expression)) & ~exempt).sum():
             context.warn(
                 "undecided_rows",
                 f"A missing value leaves the condition undecided in {counted(undecided, 'row')}, now dropped. "

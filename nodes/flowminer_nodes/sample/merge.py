@@ -31,7 +31,7 @@ class _Matches(NamedTuple):
 
     left: Ints
     right: Ints
-    count: int
+    key_count: int
 
 
 class Merge(Node):
@@ -123,11 +123,11 @@ class Merge(Node):
     def _pairs(self, matches: _Matches, width: int) -> tuple[Ints, Ints]:
         """For each row of the result, its row in the first table and in the lookup."""
         keep = self.settings.keep_rows
-        sizes = np.bincount(matches.right, minlength=matches.count)
+        sizes = np.bincount(matches.right, minlength=matches.key_count)
         hits = sizes[matches.left]
         if keep == "unmatched" or self.settings.several_matches == "first" or hits.max(initial=0) <= 1:
             rows = np.flatnonzero({"all": hits >= 0, "matched": hits > 0, "unmatched": hits == 0}[keep])
-            return rows, first_rows(matches.right, matches.count)[matches.left[rows]]
+            return rows, first_rows(matches.right, matches.key_count)[matches.left[rows]]
         copies = hits if keep == "matched" else np.maximum(hits, 1)
         check_size(
             int(copies.sum()), width, "Match on more keys, or aggregate the other table to one row for each key."
@@ -142,8 +142,8 @@ class Merge(Node):
         self, data: Dataset, matches: _Matches, keys: list[str], source: str, context: Context
     ) -> dict[str, object]:
         settings = self.settings
-        hits = np.bincount(matches.right, minlength=matches.count)[matches.left]
-        unused = int((np.bincount(matches.left, minlength=matches.count)[matches.right] == 0).sum())
+        hits = np.bincount(matches.right, minlength=matches.key_count)[matches.left]
+        unused = int((np.bincount(matches.left, minlength=matches.key_count)[matches.right] == 0).sum())
         unmatched, multiplied = int((hits == 0).sum()), int((hits > 1).sum())
         if unmatched and settings.keep_rows != "unmatched":
             fate = "They are dropped" if settings.keep_rows == "matched" else "Its columns are missing there"

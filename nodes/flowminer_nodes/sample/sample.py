@@ -121,7 +121,7 @@ class Sample(Node):
             context.warn(
                 "uncorrected", "Later models will predict probabilities at the balanced rate, not the true one."
             )
-            return data.with_variables([replace(target, priors={})])
+            return data.with_variables([replace(target, priors={}, priors_stated=False)])
         priors = target.priors or dict(zip(map(level_text, problem.classes), true_shares.tolist(), strict=True))
         event = level_text(problem.classes[0])
         context.note(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from flowminer.core.charts import Grid, Heatmap, Mark, Plot, Selection, Series
+from flowminer.core.charts import Chart, Grid, Heatmap, Mark, Plot, Selection, Series
 from flowminer.core.columns import mean_and_deviation
 from flowminer.core.dataset import Dataset
 from flowminer.core.expressions.parser import written_name
@@ -35,10 +35,11 @@ def report_profiles(train: Dataset, name: str, count: int, inputs: Sequence[Vari
         "profiles": profiles.sort_values("segment", kind="stable", ignore_index=True),
     } | context.results.tables
     bars = Series("percent of rows", segments.labels, table["percent"].tolist(), Mark.BARS)
-    context.results.charts = {
+    charts: dict[str, Chart] = {
         "profiles": _heatmap(profiles, name, segments.labels),
         "sizes": Plot("Size of the segments", "segment", "percent of training rows", [bars]),
-    } | context.results.charts
+    }
+    context.results.charts = charts | context.results.charts
 
 
 def _profile(train: Dataset, variable: Variable, segments: Groups) -> pd.DataFrame:

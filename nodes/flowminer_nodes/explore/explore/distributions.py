@@ -64,7 +64,7 @@ def _histogram(data: Dataset, variable: Variable, colors: Groups) -> tuple[list[
 def _level_counts(data: Dataset, variable: Variable, colors: Groups) -> tuple[pd.DataFrame, list[Series]]:
     groups = chart_groups(data, variable, _LEVELS)
     counts = groups.crossed(colors.codes, len(colors), data.weights)
-    levels = [label for label, present in zip(groups.labels, counts.any(axis=1), strict=True) if present]
+    levels = [label for label, line in zip(groups.labels, counts, strict=True) if line.any()]
     counts = counts[counts.any(axis=1)]
     rows = counts.sum(axis=1)
     table = pd.DataFrame({"variable": variable.name, "level": levels, "rows": rows, "percent": 100 * rows / rows.sum()})

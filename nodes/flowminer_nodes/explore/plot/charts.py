@@ -188,5 +188,5 @@ class Drawing:
         return [(cell, numbers[rows], None if weights is None else weights[rows]) for cell, rows in chosen]
 
     def _left_out(self, *variables: Variable) -> str:
-        missing = np.count_nonzero(np.logical_or.reduce([is_missing(self.data[v.name]) for v in variables]))
+        missing = np.logical_or.reduce([is_missing(self.data[v.name]) for v in variables]).sum()
         return f"Left out for a missing value: {counted(missing, 'row')}." * bool(missing)
