@@ -57,6 +57,14 @@ def test_a_refit_still_makes_the_columns_that_later_nodes_name(tmp_path):
     assert {split.dataset.variable(name).role for name in ("PC_2", "job_new", "BIN_REP_sign")} == {"rejected"}
 
 
+def test_a_partition_deals_the_rows_that_pass_a_condition_beside_an_outlier_rule(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(), "buy").add("only", "filter", "data", condition="age > 40")
+    flow.add("both", "filter", "data", condition="age > 40", outliers="quartiles")
+    outcome = run(flow.add("first", "partition", "only").add("second", "partition", "both"))
+    first, second = (outcome[name].dataset.validate.row_ids.tolist() for name in ("first", "second"))
+    assert first == second
+
+
 def test_a_branch_fitted_on_held_out_rows_cannot_be_merged_in(tmp_path):
     flow = partitioned(tmp_path, mixed_table()).add("bins", "binning", "data", method="supervised")
     (error,) = flow.add("both", "merge", "split", "bins", match="position").run(cache=False).errors

@@ -87,6 +87,12 @@ def range_labels(cuts: Sequence[float]) -> list[str]:
 
 def quantile_cuts(numbers: Floats, bins: int, weights: Floats | None = None) -> list[float]:
     """Cuts that give the bins rows as nearly equal as ties allow. With few values, each gets its own bin."""
+    lows, highs = quantile_gaps(numbers, bins, weights)
+    return list(map(short_number_between, lows.tolist(), highs.tolist()))
+
+
+def quantile_gaps(numbers: Floats, bins: int, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    """The values just below and just above each of the quantile cuts."""
     if weights is None:
         ordered = np.sort(numbers)
         ordered, reached = ordered[: np.searchsorted(ordered, np.nan)], None
@@ -101,7 +107,7 @@ def quantile_cuts(numbers: Floats, bins: int, weights: Floats | None = None) -> 
         after = np.searchsorted(below, wanted).clip(1, len(below) - 1)
         nearest = after - (wanted - below[after - 1] < below[after] - wanted)
         last_of_value = last_of_value[np.unique(nearest)]
-    return list(map(short_number_between, ordered[last_of_value].tolist(), ordered[last_of_value + 1].tolist()))
+    return ordered[last_of_value], ordered[last_of_value + 1]
 
 
 def short_number_between(low: float, high: float) -> float:

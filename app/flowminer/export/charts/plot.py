@@ -143,7 +143,8 @@ def _draw_boxes(axes: Axes, series: Series, x: np.ndarray, width: float, color: 
     whiskers = along(np.tile(x, 2), [*series.low, *upper], [*lower, *series.high], colors=color, linewidth=1.2)
     medians = across(series.y, x - width / 2, x + width / 2, colors=color, linewidth=2.2)
     far = np.array([(place, value) for place, values in zip(x, series.outliers, strict=False) for value in values])
-    dots = axes.scatter(*far.reshape(-1, 2).T[:: -1 if horizontal else 1], s=7, color=color, alpha=0.5, linewidths=0)
+    right, up = far.reshape(-1, 2).T[:: -1 if horizontal else 1]
+    dots = axes.scatter(right, up, s=7, color=color, alpha=0.5, linewidths=0)
     return [boxes, whiskers, medians, dots]
 
 
@@ -180,7 +181,7 @@ def _finish_axes(axes: Axes, plot: Plot, categories: list[str], style: Style, ro
         if plot.horizontal:
             axes.set_ylim(len(categories) - 0.4, -0.6)
     elif plot.x_scale == "time":
-        along.set_major_locator(locator := AutoDateLocator(maxticks=8))
+        along.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
         along.set_major_formatter(ConciseDateFormatter(locator))
     elif plot.x_scale == "log":
         axes.set_xscale("log")

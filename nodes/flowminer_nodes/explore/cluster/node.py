@@ -23,7 +23,7 @@ from flowminer_nodes.explore.cluster.profiles import report_profiles
 
 MAX_CLUSTERS = 100
 _SEARCH_ROWS, _SILHOUETTE_ROWS, _MAP_ROWS = 3000, 1000, 3000
-_MOST_CELLS = 100_000_000
+_MOST_CELLS, _MOST_SEARCH_CELLS = 100_000_000, 2_000_000
 _SEARCH_CELLS = 500_000
 """Small tables get more random starts: as many as make up this many values."""
 _WEAK_SILHOUETTE = 0.25
@@ -91,7 +91,8 @@ class Cluster(StepNode):
                 f"The centers are fitted on a random sample of {len(sample):,} of {len(train):,} training rows. "
                 "Sizes and profiles count them all.",
             )
-        start = self._search(points[:_SEARCH_ROWS], weights[:_SEARCH_ROWS], len(train), context)
+        searched = int(np.clip(_MOST_SEARCH_CELLS // len(features), _SEARCH_ROWS // 6, _SEARCH_ROWS))
+        start = self._search(points[:searched], weights[:searched], len(train), context)
         centers = kmeans.refine(points, weights, start, 300 if len(sample) == len(train) else 30).centers
         centers = centers[
             np.argsort(-np.bincount(kmeans.nearest(points, centers), weights, len(centers)), kind="stable")

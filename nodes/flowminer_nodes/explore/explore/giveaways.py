@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flowminer.core.grouping import by_level, by_range, quantile_cuts
+from flowminer.core.grouping import Groups, by_level, quantile_gaps
 from flowminer.core.parallel import parallel_map
 from flowminer.core.problem import Examples
 from flowminer.core.sampling import lots
@@ -36,7 +36,9 @@ def giveaways(examples: Examples, inputs: Sequence[Variable]) -> tuple[dict[str,
         if variable.is_class:
             groups = by_level(column, variable, sample.weights, most)
         else:
-            groups = by_range(column, quantile_cuts(column, most, sample.weights))
+            # Naming this many ranges would cost more than measuring them. NaN sorts last, into a group of its own.
+            starts = np.append(quantile_gaps(column, most, sample.weights)[1], np.nan)
+            groups = Groups(np.searchsorted(starts, column, "right"), [""] * (len(starts) + 1))
         table = response.table(groups)
         unexplained = 1 - response.grouped_r_square(groups, table)
         return 1 - unexplained * (response.rows - 1) / (response.rows - table.any(axis=1).sum())
