@@ -124,7 +124,9 @@ class Document(QObject):
             self.link.stop()
 
     def close(self) -> None:
-        self.blockSignals(True)
+        """End the worker, and fall silent: Qt signals as it destroys things, when the listeners are half gone."""
+        for sender in (self, *self.children()):
+            sender.blockSignals(True)
         self.link.close()
 
     def _show(self, workflow: Workflow) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from flowminer.engine.editing import read_settings
@@ -27,13 +28,18 @@ class Editor(QMainWindow):
         self.setCentralWidget(self.canvas)
         self.palette_dock = self._dock("Nodes", self.node_palette, Qt.DockWidgetArea.LeftDockWidgetArea)
         self.properties_dock = self._dock("Properties", self.properties, Qt.DockWidgetArea.RightDockWidgetArea)
-        self.resizeDocks([self.palette_dock, self.properties_dock], [232, 320], Qt.Orientation.Horizontal)
+        self._was_shown = False
         canvas, nodes = self.canvas, self.node_palette.list
         nodes.dragged.connect(canvas.hover_new_node)
         nodes.dropped.connect(canvas.drop_new_node)
         nodes.chosen.connect(lambda node_type: canvas.add_node(node_type, *canvas.next_place()))
         canvas.diagram.chosen.connect(lambda: self.properties.show_node(canvas.diagram.only_selected_node()))
         canvas.activated.connect(self.activate)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._was_shown:  # Until now the editor had no size to divide.
+            self.resizeDocks([self.palette_dock, self.properties_dock], [226, 320], Qt.Orientation.Horizontal)
+        self._was_shown = True
 
     def run(self, *targets: str) -> None:
         self.properties.commit()

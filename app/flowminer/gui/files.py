@@ -53,9 +53,11 @@ class Files:
             self._import(path)
         elif path.suffix.lower() != ".toml":
             self.start_from_data(path, adding)
-        elif self.may_discard():
+        else:
             try:
-                self.show_workflow(read_workflow(path), path)
+                read_workflow(path)  # Nobody should be asked to give up their work for a file that will not open.
+                if self.may_discard():  # This may save to that very file.
+                    self.show_workflow(read_workflow(path), path)
             except FlowMinerError as error:
                 self._notices.show_error(str(error))
 
@@ -112,7 +114,7 @@ class Files:
     def offer_recovery(self) -> None:
         self._notices.dismiss("recovery")
         for work in abandoned_work()[:1]:
-            text = f"FlowMiner ended with unsaved changes to {work.name}, last edited on {work.written:%d %B at %H:%M}."
+            text = f"FlowMiner ended with unsaved changes to {work.name}, last edited on {work.written.day} {work.written:%B at %H:%M}."
             offers = {"Recover": partial(self._recover, work), "Discard": partial(self._discard, work)}
             self._notices.say("recovery", text, "warning", offers)
 

@@ -28,7 +28,7 @@ _GESTURES = {
 def show_keys(parent: QWidget, actions: Mapping[str, QAction]) -> None:
     native = QKeySequence.SequenceFormat.NativeText
     keys = {name: action.shortcut().toString(native) for name, action in actions.items() if action.shortcuts()}
-    dialog = Dialog(parent, "Keys and gestures", 860, 640)
+    dialog = Dialog(parent, "Keys and gestures", 900, 640)
     tables = [column(_table("Gestures", _GESTURES), None), column(_table("Keys", keys), None)]
     dialog.setLayout(column(Scroller(holding(row(*tables, spacing=24))), row(None, dialog.confirm), margin=16))
     dialog.open()
@@ -41,6 +41,6 @@ def show_about(parent: QWidget) -> None:
 
 def _table(title: str, lines: Mapping[str, str]) -> QLabel:
     cells = "".join(
-        f"<tr><td>{html.escape(what)}</td><td><b>{html.escape(how)}</b></td></tr>" for what, how in lines.items()
+        f"<tr><td>{html.escape(what)}&emsp;</td><td><b>{html.escape(how)}</b></td></tr>" for what, how in lines.items()
     )
     return QLabel(f"<h3>{title}</h3><table cellspacing='4'>{cells}</table>")

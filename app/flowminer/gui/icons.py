@@ -32,6 +32,10 @@ def icon(name: str, color: _Tint | None = None) -> QIcon:
     return QIcon(_GlyphEngine(name, QPalette.ColorRole.Text if color is None else color))
 
 
+def has_icon(name: str) -> bool:
+    return name.removeprefix("mdi6.") in _font()[1]
+
+
 def tile_icon(name: str, color: str) -> QIcon:
     """The icon in white on a rounded square, as a node wears it."""
     return QIcon(_GlyphEngine(name, color, tiled=True))
@@ -68,7 +72,7 @@ def _font() -> tuple[QRawFont, dict[str, str]]:
 def _outline(name: str) -> QPainterPath:
     """The glyph, centered on the origin."""
     font, codes = _font()
-    character = chr(int(codes.get(name.removeprefix("mdi6."), codes[_FALLBACK]), 16))
+    character = chr(int(codes[name.removeprefix("mdi6.") if has_icon(name) else _FALLBACK], 16))
     path = font.pathForGlyph(font.glyphIndexesForString(character)[0])
     return path.translated(-_EM / 2, (font.ascent() - font.descent()) / 2)
 

@@ -1,6 +1,7 @@
 """Opening the editor."""
 
 import signal
+import subprocess
 import sys
 import traceback
 from pathlib import Path
@@ -11,11 +12,15 @@ from PySide6.QtWidgets import QApplication
 
 from flowminer.core.errors import FlowMinerError, cause_and_remedy
 from flowminer.core.files import bundled
+from flowminer.engine.catalog import is_stored
 from flowminer.engine.workflow_file import read_workflow
 from flowminer.gui.window import MainWindow
 
 
 def open_window(path: Path | None) -> MainWindow:
+    if not is_stored():
+        # Listing the nodes for the first time imports them all, which this process would then carry for good.
+        subprocess.run([sys.executable, "-P", "-c", "from flowminer.engine.catalog import catalog; catalog()"], check=False)
     application = QApplication.instance() or QApplication(["flowminer"])
     application.setApplicationName("FlowMiner")
     QApplication.setWindowIcon(QIcon(str(bundled("resources") / "icons" / "flowminer.svg")))

@@ -11,7 +11,6 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPalette
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from flowminer.core.errors import FlowMinerError
-from flowminer.engine.editing import carries_model
 from flowminer.gui import preferences
 from flowminer.gui.help import show_about, show_keys
 from flowminer.gui.panel_parts import button_text
@@ -23,13 +22,13 @@ if TYPE_CHECKING:
 Condition = Callable[[], object]
 
 _TOOLBAR = (
-    *("Start Screen", "Open", "Save", "", "Undo", "Redo", "", "Run", "Stop", ""),
+    *("Back to Start", "Open", "Save", "", "Undo", "Redo", "", "Run", "Stop", ""),
     *("Add Node", "Add Note", "Tidy Layout", "Zoom to Fit", ""),
 )
 _LABELED = ("Run", "Stop", "Add Node")
-_NODE_MENU: tuple[str, ...] = (
+_NODE_MENU = (
     *("Results", "Run Selected", "Settings", "", "Add Node", "Link To", "Remove Link", "", "Rename", "Duplicate"),
-    *("Cut", "Copy", "Delete", "", "Model", "Python Code", "SQL Query"),
+    *("Cut", "Copy", "Delete"),
 )
 _CANVAS_MENU = ("Add Node", "Add Note", "Paste", "Delete", "", "Select All", "Tidy Layout", "Zoom to Fit")
 
@@ -41,13 +40,17 @@ class Menus:
         self.actions: dict[str, QAction] = {}
         self._window, self._document, self._canvas = window, window.document, window.editor.canvas
         self._conditions: list[tuple[QAction, Condition]] = []
+        self._export_menu = QMenu("&Export", window)
+        self._export_menu.setIcon(icon("mdi6.export-variant"))
         bar = window.menuBar()
         self._file(bar.addMenu("&File"))
         self._edit(bar.addMenu("&Edit"))
         self._flow(bar.addMenu("F&low"))
         self._view(bar.addMenu("&View"))
         self._help(bar.addMenu("&Help"))
-        self._toolbar(window.editor.addToolBar("Tools"))
+        self._bar = window.addToolBar("Tools")
+        self._toolbar(self._bar)
+        window.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         document = self._document
         for signal in (document.run_started, document.run_finished, document.loaded, self._canvas.diagram.chosen):
             signal.connect(self.update)
@@ -57,6 +60,7 @@ class Menus:
     def update(self) -> None:
         for action, condition in self._conditions:
             action.setEnabled(self._window.is_editing() and bool(condition()))
+        self._bar.setVisible(self._window.is_editing())
         stack = self._document.undo_stack
         self.actions["Undo"].setText(f"&Undo {button_text(stack.undoText())}".strip())
         self.actions["Redo"].setText(f"&Redo {button_text(stack.redoText())}".strip())
@@ -72,7 +76,7 @@ class Menus:
         on_canvas: bool = False,
     ) -> QAction:
         """With `when`, it needs an open workflow. With `on_canvas`, its keys work only while that has the focus."""
-        name = text.replace("&", "").rstrip("…")
+        name = ("Export " if menu is self._export_menu else "") + text.replace("&", "").rstrip("…")
         action = self.actions[name] = menu.addAction(text)
         action.triggered.connect(lambda: self._carry_out(command))
         action.setShortcuts([QKeySequence(key) for key in keys.split()])
@@ -110,7 +114,7 @@ class Menus:
         menu.addSeparator()
         add("&Save", files.save, "Ctrl+S", "content-save-outline", _always)
         add("Save &As…", files.save_as, "Ctrl+Shift+S", when=_always)
-        self._export_menu = menu.addMenu(icon("mdi6.export-variant"), "&Export")
+        menu.addMenu(self._export_menu)
         export = partial(self._add, self._export_menu, when=self._has_nodes)
         export("All &Charts…", exports.charts, "Ctrl+E", "chart-line")
         export("&Report…", exports.report, "Ctrl+Shift+E", "file-document-outline")
@@ -120,7 +124,7 @@ class Menus:
         export("&Python Code…", partial(exports.model, "python"), "", "language-python")
         export("&SQL Query…", partial(exports.model, "sql"), "", "database-outline")
         menu.addSeparator()
-        add("S&tart Screen", files.close, "Ctrl+W", "home-outline", _always)
+        add("Back &to Start", files.close, "Ctrl+W", "home-outline", _always)
         add("&Quit", window.close, "Ctrl+Q")
 
     def _list_recent(self, menu: QMenu) -> None:
@@ -222,10 +226,10 @@ class Menus:
     def _pop_up(self, point: QPoint) -> None:
         menu, diagram = QMenu(self._canvas), self._canvas.diagram
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        node_id, names = diagram.only_selected_node(), _NODE_MENU if diagram.selectedItems() else _CANVAS_MENU
-        if diagram.selectedItems() and not (node_id and carries_model(self._document.workflow, node_id)):
-            names = names[: names.index("Model")]
+        names = _NODE_MENU if diagram.selectedItems() else _CANVAS_MENU
         self._fill(menu, tuple(name for name in names if not name or self.actions[name].isEnabled()))
+        menu.addSeparator()
+        menu.addMenu(self._export_menu.icon(), "Export").addActions(self._export_menu.actions())
         menu.popup(point)
 
     def _fill(self, holder: QMenu | QToolBar, names: tuple[str, ...]) -> None:

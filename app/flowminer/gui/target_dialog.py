@@ -35,7 +35,7 @@ class TargetDialog(Dialog):
         self.columns.setStyleSheet("QTreeView::item { padding: 3px 2px; }")
         self.columns.setColumnWidth(0, 210)
         self.columns.setColumnWidth(1, 170)
-        self.as_classes = QCheckBox("Its numbers stand for classes, not amounts", enabled=False)
+        self.as_classes = QCheckBox("Its numbers stand for classes, not amounts", visible=False)
         self.problem = Banner()
         heading = column(label("Which column do you want to predict?", bold=True, scale=1.3), self._about, spacing=2)
         top, ends = row(heading, self.search), self.ends(QWidget())
@@ -54,7 +54,7 @@ class TargetDialog(Dialog):
     def accept(self) -> None:
         if (chosen := self._chosen()) and chosen.level:
             level = chosen.level
-            if self.as_classes.isEnabled():
+            if self.as_classes.isVisible():
                 level = Level.NOMINAL if self.as_classes.isChecked() else Level.INTERVAL
             self._busy.show()
             self._build.ask(path=self._path, target=chosen.name, level=level)
@@ -88,8 +88,8 @@ class TargetDialog(Dialog):
         if chosen := self._chosen():
             self.confirm.setEnabled(not chosen.refusal)
             self.problem.say(chosen.refusal, "warning")
-            self.as_classes.setEnabled(chosen.kind == Kind.NUMBER and chosen.level not in (None, Level.BINARY))
-            self.as_classes.setChecked(chosen.kind == Kind.NUMBER and chosen.level not in (None, Level.INTERVAL))
+            self.as_classes.setVisible(chosen.kind == Kind.NUMBER and chosen.level not in (None, Level.BINARY))
+            self.as_classes.setChecked(chosen.level != Level.INTERVAL)
 
     def _filter(self, typed: str) -> None:
         names, typed = [each.name.casefold() for each in self._candidates], typed.strip().casefold()

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from flowminer.core.files import bundled
 from flowminer.core.palette import Tab
 from flowminer.export.style import Style
 from flowminer.gui.icons import icon
@@ -88,7 +89,7 @@ def apply_theme(theme: str) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(_palette(chosen))
-    application.setStyleSheet(_STYLE_SHEET.format_map(vars(chosen)))
+    application.setStyleSheet(_STYLE_SHEET.format(**vars(chosen), check=(bundled("resources") / "icons/check.svg").as_posix()))
 
 
 def _palette(chosen: Colors) -> QPalette:
@@ -124,6 +125,17 @@ QDockWidget::title {{ background: {window}; padding: 5px 8px; }}
 QStatusBar {{ border-top: 1px solid {border}; color: {muted}; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {card}; color: {ink}; border: 1px solid {border}; padding: 5px; }}
+QMenu {{ background: {card}; border: 1px solid {border}; padding: 4px; }}
+QMenu::item {{ padding: 4px 18px 4px 10px; border-radius: 4px; }}
+QMenu::item:selected {{ background: {selection}; }}
+QMenu::item:disabled {{ color: {link}; }}
+QMenu::icon, QMenu::indicator {{ left: 4px; }}
+QMenu::separator {{ background: {border}; height: 1px; margin: 4px 6px; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{ width: 12px; height: 12px; border: 1px solid {link};
+    border-radius: 3px; background: {surface}; }}
+QCheckBox::indicator:focus {{ border-color: {ink}; }}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: #2f7fd1; image: url("{check}"); }}
+QCheckBox::indicator:disabled {{ background: {border}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {border}; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{ border: none; border-bottom: 2px solid transparent; padding: 5px 10px; color: {muted}; }}

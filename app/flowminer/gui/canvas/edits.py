@@ -117,8 +117,8 @@ class Edits:
     def paste(self, center: QPointF) -> None:
         try:
             part = from_toml(QGuiApplication.clipboard().text(), Path.cwd())
-        except tomllib.TOMLDecodeError:
-            raise WorkflowError("The clipboard holds no nodes. Copy some first.") from None
+        except (tomllib.TOMLDecodeError, WorkflowError):
+            raise WorkflowError("The clipboard holds no nodes that this FlowMiner knows. Copy some first.") from None
         part.layout = complete_layout(part)
         self._merge("Paste", part, snapped(center - _bounds(part).center()))
 

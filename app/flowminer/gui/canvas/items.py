@@ -170,7 +170,7 @@ class _Pill(_Cached):
 
 def curve(start: QPointF, end: QPointF) -> QPainterPath:
     gap = end.x() - start.x()
-    pull = QPointF(min(max(abs(gap) * 0.55, 36), 400 if gap > 0 else 120), 0)
+    pull = QPointF(min(max(gap * 0.55, 36), 400) if gap > 0 else min(80 - gap / 3, 260), 0)
     path = QPainterPath(start)
     path.cubicTo(start + pull, end - pull, end)
     return path

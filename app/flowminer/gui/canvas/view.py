@@ -193,9 +193,11 @@ class Canvas(Viewport):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         point = self.mapToScene(event.pos())
         item = self.diagram.item_at(point)
-        if event.reason() == QContextMenuEvent.Reason.Mouse and not (item and item.isSelected()):
+        if event.reason() == QContextMenuEvent.Reason.Keyboard:
+            point = next((each.sceneBoundingRect().center() for each in self.diagram.selectedItems()), self.pointer())
+        elif not (item and item.isSelected()):
             self._select_at(point)
-        self.menu_wanted.emit(event.globalPos())
+        self.menu_wanted.emit(self.viewport().mapToGlobal(self.mapFromScene(point)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
