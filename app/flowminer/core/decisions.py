@@ -13,7 +13,7 @@ from flowminer.core.variables import level_text
 
 
 def profit_matrix(prediction: Prediction) -> Floats | None:
-    """Profit by actual class (down) and decision (across). The last line, all 0, is for classes that training lacked."""
+    """Profit by actual class (down) and decision (across). A last line of zeros is for unseen classes."""
     profit, names = prediction.target.profit, list(map(level_text, prediction.classes))
     if not (profit and names):
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
@@ -26,6 +26,10 @@ class Trial:
     reporting: bool = False
     """Also make the nodes' tables and charts."""
     partitioning: Partitioning = "usual"
+    number: int = 0
+    """For `measure` to tell trials apart."""
+    may_fail: bool = False
+    """A node's refusal goes to `Refit.error` instead of being raised."""
 
 
 class Refit(NamedTuple):
@@ -34,6 +38,22 @@ class Refit(NamedTuple):
     data: Mapping[str, Dataset]
     results: Mapping[str, Results]
     seconds: Mapping[str, float]
+    error: str = ""
+
+    def size(self, node: str) -> int:
+        """How much there is to read in the model that `node` gives, with an ensemble's members."""
+        data = self.data[node]
+        model = data.require_prediction().model
+        owners = {bound.node for bound in data.lineage.needed_for(data.require_prediction().names)[1]}
+        # A node that passes a refitted model on as its own has no steps, and reports the whole size.
+        return sum(self.results[name].size for name in (owners if model in owners else [model]) if name in self.results)
+
+
+@runtime_checkable
+class PartlyThinning(Protocol):
+    """A node that thins the training rows, and may also drop rows of every partition."""
+
+    def unthinned(self, data: Dataset) -> Dataset: ...
 
 
 class Replay(Protocol):
@@ -46,13 +66,29 @@ class Replay(Protocol):
     def settings(self, node: str) -> Mapping[str, Any]:
         """A node's settings, as a workflow file holds them."""
 
+    def node_type(self, node: str) -> str: ...
+
+    def check(self, node: str, overrides: Mapping[str, Any]) -> None:
+        """Refuse settings that the node does not have or would not accept."""
+
+    def check_unseen(self, node: str) -> None:
+        """Refuse a model whose held-out targets reached it by way of a merge."""
+
     def origin(self, node: str) -> Dataset:
         """The raw table where the path starts: the last source, merge or append."""
 
     def population(self, node: str) -> Dataset:
-        """The node's output had no training rows been thinned out: the rows to divide into parts or folds."""
+        """The node's output had no training rows been thinned out: the rows to divide into parts or folds.
+
+        It may lack the predictions of models at the end of the path.
+        """
 
     def run(self, trial: Trial) -> Refit: ...
 
-    def map(self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial]) -> list[Measure]:
-        """Run independent trials, perhaps elsewhere, keeping only what `measure` makes of each."""
+    def map(
+        self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial], span: tuple[float, float] = (0, 1)
+    ) -> list[Measure]:
+        """Run independent trials, perhaps elsewhere, keeping only what `measure` makes of each.
+
+        `span` is the part of the node's progress that they make up.
+        """

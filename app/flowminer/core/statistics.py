@@ -84,9 +84,14 @@ class Ranking(NamedTuple):
         precision, recall = self.precision_recall()
         return float(precision @ np.diff(recall, prepend=0))
 
+    def mirrored(self) -> Ranking:
+        """Of two classes: the other's ranking, without sorting again."""
+        others = self.rows - self.events
+        return Ranking(1 - self.scores[::-1], others[-1] - others[::-1], self.rows[-1] - self.rows[::-1])
+
     def profits(self, matrix: Floats) -> Floats:
         """Of two classes: the profit per row at each cutoff."""
-        return matrix[:2].ravel() @ np.array(self.cells()) / self.rows[-1]
+        return _profit(self.cells(), matrix)
 
     def calibration(self, bins: int = 10) -> tuple[Floats, Floats, Floats]:
         """The mean score, the event rate and the rows, in bins of about equal size that never divide a tie."""
@@ -261,8 +266,49 @@ class Outcomes:
         cells = np.where(self.actual < 0, classes, self.actual) * classes + self.answers
         return np.bincount(cells, self.weights, (classes + 1) * classes).reshape(-1, classes).astype(np.float64)
 
+    def per_class(self, names: Sequence[str]) -> pd.DataFrame:
+        """Each class against the rest."""
+        confusion = self.confusion()
+        hits, actual, answered = np.diag(confusion), confusion[:-1].sum(axis=1), confusion.sum(axis=0)
+        rates = decision_rates((hits, actual - hits, answered - hits, self.rows - actual - answered + hits))
+        if len(names) == 2 and not confusion[-1].any():
+            rankings = [self.ranking, self.ranking.mirrored()]
+        else:
+            rankings = parallel_map(self.class_ranking, range(len(names)), worthwhile=len(self.actual) > 50_000)
+        return pd.DataFrame(
+            {
+                "class": names,
+                "rows": actual,
+                "recall": rates["sensitivity"],
+                "precision": rates["precision"],
+                "f1": rates["f1"],
+                "roc_index": [ranking.statistics()["roc_index"] for ranking in rankings],
+                "average_precision": [ranking.average_precision() for ranking in rankings],
+            }
+        )
+
     def mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weights)) if len(values) else np.nan
+
+
+def decision_rates(cells: Sequence[Floats], matrix: Floats | None = None) -> dict[str, Floats]:
+    """From true positives, false negatives, false positives and true negatives. `share` is of rows flagged."""
+    hits, misses, alarms, passes = cells
+    rows = hits + misses + alarms + passes
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            "share": (hits + alarms) / rows,
+            "sensitivity": hits / (hits + misses),
+            "specificity": passes / (passes + alarms),
+            "precision": hits / (hits + alarms),
+            "f1": 2 * hits / (2 * hits + misses + alarms),
+            "wrong_decisions": (misses + alarms) / rows,
+        } | ({} if matrix is None else {"profit": _profit(cells, matrix)})
+
+
+def _profit(cells: Sequence[Floats], matrix: Floats) -> Floats:
+    counts = np.array(cells)
+    return matrix[:2].ravel() @ counts / counts.sum(axis=0)
 
 
 def outcomes_by_partition(data: Dataset) -> dict[Partition, Outcomes]:

@@ -13,12 +13,12 @@ import networkx as nx
 import numpy as np
 
 from flowminer.core.dataset import Dataset
-from flowminer.core.errors import DataError, FlowMinerError, listed
+from flowminer.core.errors import DataError, FlowMinerError, listed, suggestion
 from flowminer.core.node import Capability, Context, Node
 from flowminer.core.parallel import CORES, THREAD_NAME
-from flowminer.core.replay import Measure, Refit, Trial
+from flowminer.core.replay import Measure, PartlyThinning, Refit, Trial
 from flowminer.core.variables import Partition, Variables
-from flowminer.engine.catalog import node_spec
+from flowminer.engine.catalog import SettingsError, node_spec
 
 TaskMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """Runs a function on each of several independent tasks, giving the results in order."""
@@ -46,6 +46,14 @@ class Task:
     bypassed: frozenset[str] = frozenset()
 
     def run(self) -> Refit:
+        try:
+            return self._refit()
+        except FlowMinerError as error:
+            if self.trial.may_fail:
+                return Refit({}, {}, {}, str(error))
+            raise
+
+    def _refit(self) -> Refit:
         trial, outputs, results, seconds = self.trial, dict(self.given), {}, {}
         listed_rows = None
         if trial.row_ids is not None:
@@ -56,7 +64,8 @@ class Task:
             outputs[origin] = replace(
                 table, partition=np.where(listed_rows, by_row_id, Partition.TEST.code)[table.row_ids]
             )
-        nested = Replayer(self.nodes, self.links, outputs.__getitem__, full_run=self.full_run)
+        nested = Replayer(self.nodes, self.links, outputs.__getitem__, full_run=self.full_run, bypassed=self.bypassed)
+        closing = _closing_models(self.nodes, self.links)
         for node_id, variables in self.full_run.items():
             context = Context(
                 nested,
@@ -65,8 +74,12 @@ class Task:
                 partitioning=trial.partitioning,
                 full_run=variables,
             )
+            inputs = [outputs[source] for source in self.links[node_id]]
+            # Unlisted rows come this far only so that a sample on the way draws the same rows as in the full run.
+            if listed_rows is not None and node_id in closing:
+                inputs = [data.take(listed_rows[data.row_ids]).gathered() for data in inputs]
             started = time.perf_counter()
-            outputs[node_id] = self._run_node(node_id, [outputs[source] for source in self.links[node_id]], context)
+            outputs[node_id] = self._run_node(node_id, inputs, context)
             results[node_id], seconds[node_id] = context.results, time.perf_counter() - started
         if listed_rows is not None:
             outputs = {node_id: data.take(listed_rows[data.row_ids]) for node_id, data in outputs.items()}
@@ -74,12 +87,24 @@ class Task:
 
     def _run_node(self, node_id: str, inputs: list[Dataset], context: Context) -> Dataset:
         node = self.nodes[node_id]
+        if node_id in self.bypassed and isinstance(node, PartlyThinning):
+            return node.unthinned(inputs[0]).gathered()
         if node_id in self.bypassed or node.files_written():
             return inputs[0]
         try:
             return node.run(inputs, context).gathered()
         except FlowMinerError as error:
             raise DataError(f"Refitting '{node_id}' on part of the rows failed. {error}") from None
+
+
+def _closing_models(nodes: Mapping[str, Node], links: Mapping[str, Sequence[str]]) -> set[str]:
+    """The nodes that make or pass on models, and are followed by no other sort. `nodes` is in order."""
+    closing: set[str] = set()
+    for node_id, node in reversed(list(nodes.items())):
+        followers = {name for name, sources in links.items() if node_id in sources}
+        if (node.can(Capability.PREDICTS) or node.can(Capability.NEEDS_MODELS)) and followers <= closing:
+            closing.add(node_id)
+    return closing
 
 
 def _measured(measure: Callable[[Trial, Refit], Measure], task: Task) -> Measure:
@@ -96,6 +121,8 @@ class Replayer:
     task_map: TaskMap = map
     progress: Callable[[float], None] = lambda share: None
     full_run: Mapping[str, Variables] = field(default_factory=dict)
+    bypassed: frozenset[str] = frozenset()
+    """Nodes that the enclosing replay leaves out, as must any replay within it."""
 
     def path(self, node: str) -> list[str]:
         return self._trace([node])[1]
@@ -106,21 +133,61 @@ class Replayer:
     def settings(self, node: str) -> Mapping[str, Any]:
         return self.nodes[node].settings.model_dump(mode="json", by_alias=True, exclude_none=True)
 
+    def node_type(self, node: str) -> str:
+        return self.nodes[node].type
+
+    def check(self, node: str, overrides: Mapping[str, Any]) -> None:
+        known = node_spec(self.node_type(node)).settings
+        try:
+            for name in overrides.keys() - known.keys():
+                raise DataError(f"'{node}' has no setting '{name}'. {suggestion(name, known)}")
+            self._overridden(node, overrides)
+        except SettingsError as error:
+            raise DataError(f"For '{node}': {' '.join(error.problems.values())}") from None
+
+    def check_unseen(self, node: str) -> None:
+        graph = self._graph()
+        for name in sorted(nx.ancestors(graph, node)):
+            if self.nodes[name].can(Capability.STARTS_PATH) and len(self.links[name]) > 1:
+                self._check_lookups(name, graph)
+
+    def _check_lookups(self, joint: str, graph: nx.DiGraph) -> None:
+        """What learned from the target before a lookup must not have seen the first table's held-out rows."""
+        first, *lookups = self.links[joint]
+        rows, start = self.output_of(first), self._starts(graph, [first])[0]
+        held = rows.row_ids[rows.partition != Partition.TRAIN.code]
+        if self.nodes[joint].can(Capability.NEEDS_MODELS) or not len(held):
+            return
+        for lookup in lookups:
+            origins, path = self._starts(graph, [lookup])
+            learners = [name for name in sorted(path) if self.nodes[name].can(Capability.SUPERVISED)]
+            if learners and origins == start and np.isin(held, self.output_of(lookup).train.row_ids).any():
+                raise DataError(
+                    f"{listed(learners)} learned from the target of rows that '{first}' holds out, and '{joint}' "
+                    f"brings that in, so no figure would be a held-out one. Move it after '{joint}'."
+                )
+
     def origin(self, node: str) -> Dataset:
         return self.output_of(self._trace([node])[0])
 
     def population(self, node: str) -> Dataset:
-        thinning = frozenset(name for name in self.path(node) if self.nodes[name].can(Capability.THINS_TRAINING))
-        return self._task(Trial([node]), thinning).run().data[node] if thinning else self.output_of(node)
+        path = {name: self.nodes[name] for name in self.path(node)}
+        thinning = {name for name, step in path.items() if step.can(Capability.THINS_TRAINING)} - self.bypassed
+        if not thinning:
+            return self.output_of(node)
+        closing = _closing_models(path, {name: self.links[name] for name in path})
+        return self._task(Trial([node]), frozenset(thinning | closing)).run().data[node]
 
     def run(self, trial: Trial) -> Refit:
         return self._task(trial).run()
 
-    def map(self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial]) -> list[Measure]:
+    def map(
+        self, measure: Callable[[Trial, Refit], Measure], trials: Sequence[Trial], span: tuple[float, float] = (0, 1)
+    ) -> list[Measure]:
         measures = []
         for result in self.task_map(partial(_measured, measure), [self._task(trial) for trial in trials]):
             measures.append(result)
-            self.progress(len(measures) / len(trials))
+            self.progress(span[0] + (span[1] - span[0]) * len(measures) / len(trials))
         return measures
 
     def _task(self, trial: Trial, bypassed: frozenset[str] = frozenset()) -> Task:
@@ -133,20 +200,28 @@ class Replayer:
         links = {origin: ()} | {node_id: tuple(self.links[node_id]) for node_id in path}
         given = {node_id: self.output_of(node_id) for node_id in nodes if node_id == origin or node_id not in changed}
         full_run = {name: self.full_run.get(name) or self.output_of(name).variables for name in path if name in changed}
-        return Task(trial, nodes, links, given, full_run, bypassed)
+        return Task(trial, nodes, links, given, full_run, bypassed | self.bypassed)
 
     def _overridden(self, node_id: str, overrides: Mapping[str, Any] | None) -> Node:
         node = self.nodes[node_id]
         return node_spec(node.type).create(node_id, {**self.settings(node_id), **overrides}) if overrides else node
 
-    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
-        """Where the paths to `ends` start, and the nodes after that, in order."""
+    def _graph(self) -> nx.DiGraph:
         graph = nx.DiGraph([(source, node_id) for node_id, sources in self.links.items() for source in sources])
         graph.add_nodes_from(self.links)
+        return graph
+
+    def _starts(self, graph: nx.DiGraph, ends: Sequence[str]) -> tuple[list[str], set[str]]:
+        """Where the paths to `ends` start, and the nodes after that."""
         starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
         paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
         reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
-        origin, *others = sorted(reached & starts)
+        return sorted(reached & starts), reached - starts
+
+    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
+        """The one table where the paths to `ends` start, and the nodes after it, in order."""
+        graph = self._graph()
+        (origin, *others), reached = self._starts(graph, ends)
         if others:
             raise DataError(f"Its inputs start from different tables: {listed([origin, *others])}. Feed them from one.")
         if early := sorted(name for name in nx.ancestors(graph, origin) if self.nodes[name].can(Capability.SUPERVISED)):
@@ -154,4 +229,4 @@ class Replayer:
                 f"{listed(early)} learns from the target before '{origin}', where it cannot be refitted without "
                 f"the held-out rows. Move it after '{origin}'."
             )
-        return origin, [name for name in nx.topological_sort(graph) if name in reached and name != origin]
+        return origin, [name for name in nx.topological_sort(graph) if name in reached]

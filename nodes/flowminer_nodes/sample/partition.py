@@ -9,6 +9,7 @@ from pydantic import model_validator
 from flowminer.core.columns import Ints, count_levels, encode, is_missing
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, counted, listed, missing_column
+from flowminer.core.folds import group_heads, repeated_id
 from flowminer.core.node import Context, Node, Tab
 from flowminer.core.replay import Trial
 from flowminer.core.settings import NodeSettings, seed_setting, setting
@@ -41,6 +42,9 @@ class Partition(Node):
         column: str | None = setting(None, "Instead, a column that says train, validate or test.", editor="column")
         stratify: bool = setting(
             True, "Keep a class target's shares in each part.", advanced=True, shown_when=_BY_SHARES
+        )
+        keep_ids_together: bool = setting(
+            True, "Where an id has several rows, put them all in one part.", advanced=True, shown_when=_BY_SHARES
         )
         seed: int = seed_setting()
 
@@ -93,7 +97,11 @@ class Partition(Node):
             codes, levels = pd.factorize(rows[target.name])
             strata = strata * (len(levels) + 1) + codes + 1
         test = 0 if context.partitioning == "fold" else settings.test
-        return deal(strata, (settings.train, settings.validation, test), settings.seed)
+        shares = (settings.train, settings.validation, test)
+        groups = repeated_id(rows, context, "turn off keep_ids_together") if settings.keep_ids_together else None
+        if groups is None:
+            return deal(strata, shares, settings.seed)
+        return deal(strata[group_heads(groups)], shares, settings.seed)[groups]
 
     def _from_column(self, rows: Dataset) -> Ints:
         name = str(self.settings.column)

@@ -1,0 +1,107 @@
+"""The intervals, the champion's lead over each rival, and the summary in words."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from flowminer.core.charts import Mark, Plot, Series
+from flowminer.core.decisions import rule_text
+from flowminer.core.errors import counted
+from flowminer.core.parallel import parallel_map
+from flowminer.core.results import Results
+from flowminer.core.statistics import TITLES, Outcomes
+from flowminer.core.uncertainty import Difference, Estimate, estimate, paired_difference
+from flowminer.core.variables import Partition
+from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, each_part
+from flowminer_nodes.assess.assessment.verdict import direction, figure, in_everyday_terms, lead_in_words, with_interval
+
+_WITH_INTERVALS = ("roc_index", "misclassification", "wrong_decisions", "profit", "rmse", "mae")
+
+
+def add_comparison(ranked: Sequence[Entrant], statistic: str, results: Results) -> None:
+    """`ranked` has the champion first."""
+    champion, *rivals = ranked
+    parts = [part.value for part in HELD_OUT if part in champion.outcomes]
+    large = any(len(outcomes.actual) > 50_000 for outcomes in champion.outcomes.values())
+    wanted = {
+        (model, part, name): outcomes
+        for model, part, outcomes in each_part(ranked)
+        for name in dict.fromkeys((statistic, *_WITH_INTERVALS))
+        if part in parts and name in outcomes.statistics()
+    }
+    found = parallel_map(lambda key: estimate(wanted[key], key[2]), wanted, worthwhile=large)
+    estimates = dict(zip(wanted, found, strict=True))
+    gaps = {
+        (rival.name, part): paired_difference(champion.outcomes[part], rival.outcomes[part], statistic)
+        for part in parts
+        for rival in rivals
+    }
+    if estimates:
+        lines = [(*key, *value) for key, value in estimates.items()]
+        table = pd.DataFrame(lines, columns=["model", "partition", "statistic", *Estimate._fields])
+        results.tables["intervals"] = table
+        results.charts["intervals"] = interval_chart(table[table["statistic"] == statistic], statistic)
+    if gaps:
+        results.tables["differences"] = pd.DataFrame(
+            [(champion.name, *key, statistic, *gap) for key, gap in gaps.items()],
+            columns=["champion", "rival", "partition", "statistic", *Difference._fields],
+        )
+    paragraphs = [] if Partition.VALIDATE in parts else [_on_training_rows(ranked, statistic, bool(parts))]
+    for part in parts:
+        outcomes = champion.outcomes[part]
+        value = with_interval(estimates[champion.name, part, statistic], statistic)
+        sentences = [_opening(ranked, part, statistic, value), everyday_sentence(outcomes)]
+        for rival in rivals[:1]:
+            sentences.append(lead_in_words(champion.name, rival.name, gaps[rival.name, part], statistic, outcomes.rows))
+        paragraphs.append(" ".join(sentences))
+    if parts == [Partition.VALIDATE]:
+        paragraphs.append(
+            "Validation rows may also have guided a model's size, settings or cutoff, so these figures lean "
+            "optimistic. Test rows or a cross-validation give untouched ones."
+        )
+    paragraphs += [rule_text(champion.prediction)] if champion.prediction.decides else []
+    results.texts["summary"] = "\n\n".join(paragraphs)
+
+
+def everyday_sentence(outcomes: Outcomes) -> str:
+    commonest = outcomes.confusion().sum(axis=1).max() / outcomes.rows if outcomes.is_class else 0.0
+    return in_everyday_terms(outcomes.statistics(), commonest)
+
+
+def interval_chart(table: pd.DataFrame, statistic: str) -> Plot:
+    """From lines with a model, a partition, a value and its limits."""
+    series = [
+        Series(a.model, [a.model], [a.value], Mark.POINTS, a.partition, a.model, low=[a.lower], high=[a.upper])
+        for a in table.sort_values("partition", ascending=False, kind="stable").itertuples()
+    ]
+    note = "Intervals may overlap though one model is surely ahead: the table of differences compares like with like."
+    label = f"{TITLES[statistic]} ({direction(statistic)})"
+    return Plot("The models, with 95% intervals", "", label, series, horizontal=True, note=note * (len(series) > 1))
+
+
+def _opening(ranked: Sequence[Entrant], part: str, statistic: str, value: str) -> str:
+    champion, title = ranked[0], TITLES[statistic]
+    rows = champion.outcomes[part].rows
+    if part == Partition.TEST:
+        untouched = f"On the {counted(rows, 'test row')}, which played no part in any choice"
+        return f"{untouched}, the {title} of '{champion.name}' is {value}."
+    stands = f"is the champion of {len(ranked)} models" if len(ranked) > 1 else "is the only model"
+    return (
+        f"'{champion.name}' {stands} for {champion.prediction.target.name}. "
+        f"Its {title} on {counted(rows, 'validation row')} is {value}; {direction(statistic)}."
+    )
+
+
+def _on_training_rows(ranked: Sequence[Entrant], statistic: str, has_test: bool) -> str:
+    champion = ranked[0]
+    value = figure(champion.outcomes[Partition.TRAIN].statistics()[statistic], statistic)
+    lacking, remedy = (
+        ("There are no validation rows", "Give the Partition node a validation share")
+        if has_test
+        else ("No rows were held out", "Add a Partition node")
+    )
+    fit = f"'{champion.name}' merely fits the training rows best" if len(ranked) > 1 else "the fit is to training rows"
+    return (
+        f"{lacking}, so {fit} ({TITLES[statistic]} {value}). "
+        f"That says nothing of how it will do on new rows. {remedy}, or use cross-validation."
+    )

@@ -1,0 +1,2 @@
+VARIANTS = [{}, {"cutoff": 0.3}]
+TARGETS = ["buy"]

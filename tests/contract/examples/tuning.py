@@ -1,0 +1,1 @@
+VARIANTS = [{"search": {"ridge": [30]}}]
