@@ -1,3 +1,3 @@
-from flowminer.cli import main
+from flowminer.cli import program
 
-main()
+program()

@@ -1,5 +1,6 @@
 """The `flowminer` command. Each command's module is imported only when it is called."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -35,10 +36,20 @@ def cli() -> None:
     """Visual data mining. With no command, `flowminer [FLOW]` opens the editor."""
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Exit with 0 when done, 1 when a node or its data failed, and 2 for a wrong call or an invalid workflow."""
+def program() -> None:
+    """`main`, as a process of its own."""
     # Nodes spread their own work over the cores; the worker process inherits this too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Sweeping the libraries' objects again and again, and once more at exit, costs a sixth of a short run.
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when a node or its data failed, and 2 for a wrong call or an invalid workflow."""
     try:
         cli(arguments, prog_name="flowminer")
     except (FlowMinerError, OSError, MemoryError) as error:

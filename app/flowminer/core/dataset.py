@@ -154,9 +154,9 @@ class Dataset:
 
     def frame_with_partition(self) -> pd.DataFrame:
         """The table as it is saved."""
-        return self.frame().assign(
-            **{PARTITION_COLUMN: text_column(self.partition, [part.value for part in Partition])}
-        )
+        columns = {name: self[name] for name in self.variables}
+        columns[PARTITION_COLUMN] = text_column(self.partition, [part.value for part in Partition])
+        return pd.DataFrame(columns, index=self.row_ids, copy=False)
 
     def require_prediction(self) -> Prediction:
         if self.prediction is None:

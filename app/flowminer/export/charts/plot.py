@@ -1,6 +1,6 @@
 """Lines, points, bars and bands on a pair of axes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -19,6 +19,17 @@ from flowminer.export.style import Style
 
 _FEW_POINTS = 25
 _MANY_POINTS = 1500
+
+
+class _Panel(NamedTuple):
+    """What the series in one panel share."""
+
+    categories: list[str]
+    bars: list[str]
+    """The series that stand side by side."""
+    points: int
+    stacks: dict[float, float]
+    """The height reached so far at each x."""
 
 
 def natural_size(plot: Plot) -> tuple[float, float]:
@@ -40,14 +51,14 @@ def draw(plot: Plot, figure: Figure, style: Style) -> None:
         shown = [series for series in plot.series if series.panel == name]
         categories = _categories(plot.series if plot.shared_axes else shown)
         bars = [series.name for series in shown if series.mark in (Mark.BARS, Mark.BOXES)]
-        stacks: dict[float, float] = {}
+        panel = _Panel(categories, bars, sum(len(series.x) for series in shown if series.mark == Mark.POINTS), {})
         for surface in plot.surfaces:
             if surface.panel == name:
                 _draw_surface(axes, surface, colors, style)
         for index, series in enumerate(plot.series):
             if series.panel == name:
                 color = colors[series.name]
-                for artist in _draw_series(axes, series, categories, bars, stacks, color, plot.horizontal):
+                for artist in _draw_series(axes, series, panel, color, plot.horizontal):
                     artist.set_gid(f"series{index}")
         axes.autoscale_view()
         _finish_axes(axes, plot, categories, style, room=80 // panel_grid(len(names))[1])
@@ -82,16 +93,8 @@ def _draw_surface(axes: Axes, surface: Surface, colors: dict[str, str], style: S
         axes.figure.colorbar(shading, ax=axes).ax.tick_params(colors=style.muted, labelsize=8)
 
 
-def _draw_series(
-    axes: Axes,
-    series: Series,
-    categories: list[str],
-    bars: list[str],
-    stacks: dict[float, float],
-    color: str,
-    horizontal: bool,
-) -> list[Artist]:
-    """`bars` names the series that stand side by side, and `stacks` has the height reached so far at each x."""
+def _draw_series(axes: Axes, series: Series, panel: _Panel, color: str, horizontal: bool) -> list[Artist]:
+    categories, bars, _, stacks = panel
     position = {name: index for index, name in enumerate(categories)}
     x = np.array([position[value] if isinstance(value, str) else value for value in series.x], float)
     y = np.array(series.y, float)
@@ -110,7 +113,7 @@ def _draw_series(
             return _draw_boxes(axes, series, x, 0.8 * width, color, horizontal)
         artists.append(_draw_bars(axes, x, np.zeros(len(x)), np.nan_to_num(y), width, color, horizontal))
     else:
-        artists += axes.plot(*((y, x) if horizontal else (x, y)), color=color, **_line_options(series))
+        artists += axes.plot(*((y, x) if horizontal else (x, y)), color=color, **_line_options(series, panel.points))
     if series.low:
         whiskers = axes.hlines if horizontal else axes.vlines
         artists.append(whiskers(x, series.low, series.high, colors="#777777" if bars else color, linewidth=1.3))
@@ -148,10 +151,10 @@ def _draw_boxes(axes: Axes, series: Series, x: np.ndarray, width: float, color: 
     return [boxes, whiskers, medians, dots]
 
 
-def _line_options(series: Series) -> dict[str, Any]:
+def _line_options(series: Series, points: int) -> dict[str, Any]:
     if series.mark == Mark.POINTS:
-        crowded = len(series.x) > _MANY_POINTS
-        size, alpha = (2.5, 0.35) if crowded else (4.5, 0.65) if len(series.x) > _FEW_POINTS else (6, 1)
+        crowded = points > _MANY_POINTS
+        size, alpha = (2.5, 0.35) if crowded else (4.5, 0.65) if points > _FEW_POINTS else (6, 1)
         return {"linestyle": "none", "marker": "o", "markersize": size, "alpha": alpha, "mew": 0, "rasterized": crowded}
     return {
         "linewidth": 1.8,

@@ -38,7 +38,7 @@ class SelectedNode:
             self._ancestors.append(TreeEdit.of(self._path, node.split))
             self._conditions.append(Condition.of(node.split, branch))
             self._path, node = branch_path(self._path, node.split, branch), tree.nodes[node.children[branch]]
-        self._is_leaf = node.split is None
+        self._split = node.split
         self._rows = problem.train.take(problem.train.data.where(path_formula(self._conditions)))
 
     def choices(self, options: Options) -> Results:
@@ -46,7 +46,11 @@ class SelectedNode:
         results = Results(headline=f"{where}: {counted(len(self._rows), 'training row')}")
         if len(self._rows):
             self._offer_candidates(options, results)
-        if not self._is_leaf:
+        if self._split:
+            below = [edit for edit in self._edits if self._is_within(edit) and edit.path != self._path]
+            results.actions.append(
+                self._action("Keep and draw this split", [TreeEdit.of(self._path, self._split), *below])
+            )
             results.actions.append(self._action("Prune here", [TreeEdit(path=self._path)]))
         if any(self._is_within(edit) for edit in self._edits):
             results.actions.append(self._action("Grow automatically from here", []))

@@ -98,6 +98,8 @@ class Candidates:
         profiles = (sums - np.outer(self.judge.sums / self.judge.rows, sizes)) / (
             sizes + 5 * self._rules.discounts_chance
         )
+        if self._rules.discounts_chance:
+            profiles *= sizes >= self._rules.min_leaf
         key = profiles[-1]
         if self._table.classes > 2:
             # With more classes there is no exact order: take the direction in which the levels differ most.
@@ -201,7 +203,9 @@ class Candidates:
         elif rules.criterion == "gain_ratio":
             worth = gain / np.maximum(judge.split_information(size_terms), 1e-12)
         else:
-            worth = (gain - rules.discounts_chance * judge.chance_gain() * (log_choices + branches - 2)) / judge.rows
+            # A grouping of sparse levels can fit noise almost perfectly, so it pays the full Bonferroni price.
+            luck = judge.chance_gain() * (log_choices * (1 + unordered) + branches - 2)
+            worth = (gain - rules.discounts_chance * luck) / judge.rows
         return np.where(gain > 1e-9 * judge.rows * judge.chance_gain(), worth, -np.inf)
 
     def _cut(self, binned: Binned, below: int, above: int) -> float:

@@ -1,0 +1,29 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support import run, source_flow
+
+
+@pytest.fixture
+def flow(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=["a", "b", "noise"])
+    table["y"] = 3 * table["a"] - table["b"]
+    flow = source_flow(tmp_path, table, "y").add("scaled", "transform", "data", method="range")
+    return flow.add("line", "regression", "scaled").add("why", "explain", "line")
+
+
+def test_importance_and_dependence_recover_a_known_equation(flow):
+    why = run(flow)["why"]
+    # Shuffling x adds twice its variance times its coefficient squared.
+    importance = why.tables["importance"].set_index("variable")["importance"].to_dict()
+    assert importance == pytest.approx({"a": 18, "b": 2, "noise": 0}, rel=0.1, abs=1e-9)
+    curve = why.tables["dependence"].query("variable == 'b'")
+    assert np.polyfit(curve["value"].astype(float), curve["prediction"], 1)[0] == pytest.approx(-1)
+
+
+def test_the_surface_and_the_curve_are_the_models_predictions(flow):
+    (surface,) = run(flow)["why"].charts["regions"].surfaces
+    np.testing.assert_allclose(surface.values, 3 * np.array(surface.x) - np.array(surface.y)[:, None], atol=1e-9)
+    line = run(flow.set("why", x="a"))["why"].charts["curve"].series[0]
+    assert np.polyfit(line.x, line.y, 1)[0] == pytest.approx(3)
