@@ -212,7 +212,7 @@ def test_the_formula_editor_completes_points_and_previews(panel, document):
     dialog = dialog_of(panel)
     wait_for(lambda: dialog.text.spellings)
     QTest.keyClicks(dialog.text, "twice + net")
-    QTest.keyClick(dialog.text.completer.popup(), Qt.Key.Key_Return)
+    QTest.keyClick(dialog.text.completer.popup(), Qt.Key.Key_Tab)
     assert dialog.formula == "twice + `net income`"
     table = mixed_table()
     expected = [f"{value:.0f}" for value in (2 * table["member"] + table["income"])[:50]]

@@ -17,7 +17,7 @@ from flowminer.gui.properties.factory import make_editor
 from flowminer.gui.properties.fields import Field, with_shares_balanced
 from flowminer.gui.properties.form import SettingsForm
 from flowminer.gui.properties.picked import CheckList
-from tests.gui.panel_support import click, click_cell, pick, press, shown, type_into
+from tests.gui.panel_support import click, click_cell, pick, press, shown, type_into, wait_for
 
 
 class Limits(NodeSettings):
@@ -37,6 +37,7 @@ class Shapes(NodeSettings):
     weights: dict[str, float] = setting({}, "A table of numbers.")
     grid: dict[str, list[Any]] = setting({}, "A table of lists.")
     limits: dict[str, Limits] = setting({}, "A table of tables.")
+    recode: dict[str, dict[str, str]] = setting({}, "A table of tables with free keys.")
     size: int | Literal["auto"] | list[int] = setting("auto", "Several types.")
     seed: int = setting(7, "Seldom changed.", advanced=True)
 
@@ -106,6 +107,35 @@ def test_irrelevant_and_advanced_settings_wait_until_wanted(form):
     pick(form.rows["method"].editor.combo, "Square root")
     assert not form.rows["shift"].isVisible()
     assert form.given == {"method": "square_root", "seed": 8}
+
+
+def test_tab_goes_down_the_form(form):
+    combo = form.rows["method"].editor.combo
+    pick(combo, "Log")
+    wait_for(form.rows["shift"].isVisible)
+    combo.setFocus()
+    for name in ("shift", "depth", "flag"):
+        QTest.keyClick(form.focusWidget(), Qt.Key.Key_Tab)
+        assert form.rows[name].isAncestorOf(form.focusWidget())
+
+
+def test_undo_is_the_lines_while_typing_and_the_workflows_after(form):
+    undone, line = [], form.rows["depth"].editor.line
+    form.addAction("Undo", "Ctrl+Z", lambda: undone.append(line.text()))
+    form.activateWindow()
+    wait_for(form.isActiveWindow)
+    for confirm in (False, True):
+        type_into(line, "5", confirm)
+        QTest.keyClick(line, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert undone == ["5"]
+
+
+def test_a_table_inside_a_table_takes_empty_text(form):
+    inner = add_entry(form, "recode", "job").editor
+    press(inner, "Add")
+    type_into(inner.entries[0].key.lineEdit(), "?")
+    type_into(inner.entries[0].editor.line, '""')
+    assert form.given == {"recode": {"job": {"?": ""}}}
 
 
 def test_a_problem_unfolds_its_setting(form):

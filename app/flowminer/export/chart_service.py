@@ -94,7 +94,7 @@ def save_all(
 def _fitted(chart: Chart, room: tuple[int, int]) -> tuple[float, float]:
     """Fill the room, short of squeezing rows of labels together or stretching the chart out of shape."""
     natural_width, natural_height = (inches * _SCREEN_DPI for inches in natural_size(chart))
-    is_list = isinstance(chart, Heatmap) or (isinstance(chart, Plot) and chart.horizontal)
+    is_list = (isinstance(chart, Heatmap) and len(chart.rows) > 6) or (isinstance(chart, Plot) and chart.horizontal)
     least_share = 0.72 if is_list else 0.9 if natural_height > 4.5 * _SCREEN_DPI else 0
     width = max(room[0], _SMALLEST[0])
     height = min(room[1], 1.5 * natural_height * max(width / natural_width, 1))

@@ -49,7 +49,7 @@ _ACRONYMS = {
     "iqr",
     "mad",
 }
-_ACRONYMS |= {"dmy", "mdy", "ymd"}
+_ACRONYMS |= {"dmy", "mdy", "ymd", "arima", "ets"}
 _TABLE_STYLE = """
 QTableView::item { padding: 0 5px; }
 QTableView::item:selected { background: palette(highlight); color: palette(text); }
@@ -183,10 +183,10 @@ class Caption(QLabel):
         self.setToolTip(tip(text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
         with QPainter(self) as painter:
             painter.setPen(QColor(theme.colors().ink if self.font().bold() else theme.colors().muted))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class Scroller(QScrollArea):

@@ -8,6 +8,7 @@ import pandas as pd
 from flowminer.core.columns import Column, count_levels, is_missing, kind_of
 from flowminer.core.errors import DataError, counted
 from flowminer.core.variables import Kind, level_text
+from flowminer.engine.editing import node_title
 from flowminer.engine.outlook import outlooks
 from flowminer.engine.services.plain import plain
 from flowminer.engine.services.results import path_runner
@@ -26,7 +27,9 @@ def overview(session: Session, workflow: Workflow, node_id: str, setting: str) -
     found = outlooks(path_runner(session, unchanged, node_id))
     variables = found[node_id].variables
     if variables is None:
-        problems = [problem for outlook in found.values() for problem in outlook.problems.values()]
+        problems = [
+            f"{node_title(workflow, name)}: {text}" for name, one in found.items() for text in one.problems.values()
+        ]
         raise DataError(problems[0] if problems else "The variables are not known yet. Run the nodes before this one.")
     runner = path_runner(session, workflow, node_id)
     # A run has seen every row, so its defaults are truer than those described beforehand.

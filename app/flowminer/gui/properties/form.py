@@ -1,9 +1,10 @@
 """A list of settings, each with its editor, its help and any problem with its value."""
 
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from flowminer.gui import theme
@@ -26,6 +27,7 @@ class SettingRow(QWidget):
         editor.refused.connect(self._refuse)
         self.reset = IconButton("mdi6.restore", "Back to the default", lambda: editor.edited.emit(None))
         self.reset.setFixedSize(20, 20)
+        self.reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         policy = self.reset.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.reset.setSizePolicy(policy)
@@ -108,6 +110,7 @@ class SettingsForm(QWidget):
         self.fold.setText(f"Advanced ({changed} changed)" if changed else "Advanced")
         self.fold.setVisible(bool(advanced))
         self._folded_part.setVisible(self._unfolded)
+        made = len(self.rows)
         for field in self._fields:
             is_shown = field in relevant and (self._unfolded or field.name not in self._advanced)
             if is_shown and field.name not in self.rows:
@@ -118,14 +121,32 @@ class SettingsForm(QWidget):
                 if self._guesses:
                     setting.editor.show_guess(self._guesses.get(field.name))
                 setting.setVisible(is_shown)
+        if len(self.rows) > made:
+            self._order_tabs()
 
     def _add_row(self, field: Field) -> None:
-        is_advanced = field.name in self._advanced
-        earlier = self._fields[: self._fields.index(field)]
-        place = sum(other.name in self.rows and (other.name in self._advanced) == is_advanced for other in earlier)
         setting = self.rows[field.name] = SettingRow(self._make(field, self._subject))
         setting.editor.edited.connect(lambda value: self._edit(field, value))
-        self._sections[is_advanced].insertWidget(place, setting)
+        is_advanced = field.name in self._advanced
+        self._sections[is_advanced].insertWidget(self._rows_of(is_advanced).index(setting), setting)
+
+    def _rows_of(self, is_advanced: bool) -> list[SettingRow]:
+        names = [field.name for field in self._fields if (field.name in self._advanced) == is_advanced]
+        return [self.rows[name] for name in names if name in self.rows]
+
+    def _order_tabs(self) -> None:
+        """Tab would otherwise reach the rows in the order in which they were made."""
+        basic, advanced = (
+            [
+                part
+                for setting in self._rows_of(is_advanced)
+                for part in setting.findChildren(QWidget)
+                if _is_stop(part, self)
+            ]
+            for is_advanced in (False, True)
+        )
+        for earlier, later in pairwise([*basic, self.fold, *advanced]):
+            self.setTabOrder(earlier, later)
 
     def _edit(self, field: Field, value: Any) -> None:
         if field.schema.get("share"):
@@ -133,3 +154,8 @@ class SettingsForm(QWidget):
         else:
             self.edited.emit({field.name: value})
         self._update()  # An emptied line shows the default again.
+
+
+def _is_stop(part: QWidget, form: QWidget) -> bool:
+    takes_tab = bool(part.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    return takes_tab and part.focusProxy() is None and part.window() is form.window()

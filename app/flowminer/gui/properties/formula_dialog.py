@@ -52,6 +52,7 @@ class FormulaDialog(Dialog):
         words = LatestRequest(link, self, f"{_SERVICES}:words", self._show_words, self.problem.say)
         words.ask(columns=list(dict.fromkeys([*subject.names(), *self._earlier])))
         self.text.textChanged.connect(self._ask)
+        self.text.dismissed.connect(self._ask)
         self.text.entered.connect(self.accept)
         self.name.returnPressed.connect(self.text.setFocus)
         (self.name if name == "" else self.text).setFocus()
@@ -107,6 +108,8 @@ class FormulaDialog(Dialog):
         )
 
     def _show_check(self, check: FormulaCheck) -> None:
+        if check.problem and self.text.is_completing:  # Half a name is no mistake yet.
+            check = FormulaCheck()
         self.problem.say(check.problem)
         self.text.point_at(check.position, check.length)
         self._caption.setText(check.caption or _ADVICE)

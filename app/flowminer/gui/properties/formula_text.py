@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, Signal
 from PySide6.QtGui import QColor, QFontDatabase, QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTextEdit
+from PySide6.QtWidgets import QCompleter, QListView, QPlainTextEdit, QTextEdit
 
 from flowminer.gui import theme
 
@@ -33,6 +33,8 @@ class _Colors(QSyntaxHighlighter):
 
 class FormulaText(QPlainTextEdit):
     entered = Signal()
+    dismissed = Signal()
+    """The list of completions has closed."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text, tabChangesFocus=True)
@@ -48,6 +50,18 @@ class FormulaText(QPlainTextEdit):
         self.completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.completer.setWidget(self)
         self.completer.activated.connect(self._complete)
+        self._popup = QListView()
+        self.completer.setPopup(self._popup)
+        self._popup.installEventFilter(self)
+
+    @property
+    def is_completing(self) -> bool:
+        return self._popup.isVisible()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and isinstance(watched, QListView):
+            self.dismissed.emit()
+        return super().eventFilter(watched, event)
 
     def insert_word(self, spelling: str) -> None:
         """A function gets its closing bracket, with the cursor inside."""
@@ -73,9 +87,12 @@ class FormulaText(QPlainTextEdit):
             marks.append(mark)
         self.setExtraSelections(marks)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab takes a completion if one is offered."""
+        return not self.is_completing and super().focusNextPrevChild(forward)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        popup, key = self.completer.popup(), event.key()
-        assert popup
+        popup, key = self._popup, event.key()
         if popup.isVisible() and key in (*_ENTER, Qt.Key.Key_Tab, Qt.Key.Key_Escape):
             event.ignore()  # The completer takes these.
         elif key in _ENTER and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -104,8 +121,7 @@ class FormulaText(QPlainTextEdit):
         return last[0][0] if last and last[0][0].count("`") < 2 else ""
 
     def _suggest(self) -> None:
-        begun, popup = self._begun_word(), self.completer.popup()
-        assert popup
+        begun, popup = self._begun_word(), self._popup
         start = begun.lstrip("`").casefold()
         is_done = not begun or begun in self.spellings
         matches = [] if is_done else [word for word in self.spellings if word.lstrip("`").casefold().startswith(start)]

@@ -41,7 +41,7 @@ class _Reading(Subject):
     choices: dict[str, Sequence[str]] = field(default_factory=dict)
 
     def names(self) -> list[str]:
-        return list(self.columns)
+        return list(self.columns if self.levels is None else self.levels)
 
     def suggestions(self, setting: str) -> Sequence[str]:
         return self.choices.get(setting, ())

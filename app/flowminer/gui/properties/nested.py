@@ -1,6 +1,7 @@
 """Editors for values made of other values: tables with fixed or free keys, and lists of tables."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
@@ -112,7 +113,10 @@ class EntriesEditor(Editor):
         (entry.key or entry.editor).setFocus()
 
     def _add(self, name: str, value: Any) -> _Entry:
-        editor = self._make(self.field.item, self.subject)
+        item, subject = self.field.item, self.subject
+        # The keys of a table inside a table are not columns.
+        is_inner_table = item.type == "object" and not item.members and subject.levels is None
+        editor = self._make(item, replace(subject, levels=()) if is_inner_table else subject)
         editor.set_value(value)
         editor.edited.connect(self.commit)
         editor.refused.connect(self.refused)

@@ -12,7 +12,19 @@ from flowminer.engine.catalog import NodeSpec
 from flowminer.engine.editing import node_title
 from flowminer.gui import theme
 from flowminer.gui.document import Document
-from flowminer.gui.panel_parts import Banner, IconButton, Scroller, button, column, hint, holding, label, row, titled
+from flowminer.gui.panel_parts import (
+    Banner,
+    Caption,
+    IconButton,
+    Scroller,
+    button,
+    column,
+    hint,
+    holding,
+    label,
+    row,
+    titled,
+)
 from flowminer.gui.properties.editor import Subject, commit_all
 from flowminer.gui.properties.factory import make_editor
 from flowminer.gui.properties.fields import Field
@@ -89,8 +101,9 @@ class NodeSheet(QWidget):
         fields = Field.root(spec.schema).members
         self.form = SettingsForm(fields, Subject(document, node_id), make_editor)
         self.form.edited.connect(self._apply)
-        kind = hint(f"{spec.title} · id {node_id}")
-        kind.setIndent(7)
+        kind = Caption()
+        kind.say(f"{spec.title} · id {node_id}")
+        kind.setContentsMargins(7, 0, 0, 0)
         summary, details = _help_texts(spec)
         self._details = hint(details)
         self._details.hide()

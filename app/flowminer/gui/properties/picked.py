@@ -20,7 +20,13 @@ from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 
 _NAME = Qt.ItemDataRole.UserRole
-_SPELLED_OUT = {"auto": "Automatic", ".": "Point (.)", ",": "Comma (,)", "c45": "C4.5"}
+_SPELLED_OUT = {"auto": "Automatic", ".": "Point (.)", ",": "Comma (,)", "c45": "C4.5", "relu": "ReLU"}
+_SPELLED_OUT |= {
+    "sqlite": "SQLite",
+    "postgresql": "PostgreSQL",
+    "mysql": "MySQL",
+    "enterprise_miner": "Enterprise Miner",
+}
 
 
 class SwitchEditor(Editor):

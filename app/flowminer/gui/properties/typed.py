@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QLocale, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
 
 from flowminer.core.variables import level_text
@@ -29,21 +29,23 @@ class LineEditor(Editor):
 
     def __init__(self, field: Field, subject: Subject) -> None:
         super().__init__(field, subject)
+        self._written = ""
         self.line = QLineEdit(placeholderText=self.example or field.unset_wording * field.optional)
         self.line.setMaxLength(2**24)
         self.line.editingFinished.connect(self.commit)
+        self.line.installEventFilter(self)
         self.setFocusProxy(self.line)
         self.more = IconButton("mdi6.menu-down", "Choose…", self._suggest)
         self.more.hide()
         self.parts = row(self.line, self.more, spacing=2)
         self.setLayout(self.parts)
-        self._written = ""
 
     def read(self, text: str) -> Any:
-        return text
+        """An empty line means unset, so empty text is written as a pair of quotes."""
+        return "" if text == '""' else text
 
     def write(self, value: Any) -> str:
-        return str(value)
+        return '""' if value == "" and not self.field.name else str(value)
 
     def show_value(self) -> None:
         self._written = "" if self.value is None else self.write(self.value)
@@ -82,6 +84,13 @@ class LineEditor(Editor):
     def blank(self) -> Any:
         """What an emptied line means."""
         return "" if self.field.type == "string" and self.field.default else None
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Once a value is confirmed, Undo and Redo are the workflow's again, not the line's."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        is_history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+        return is_history and self.line.text() == self._written
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.line.text() != self._written:

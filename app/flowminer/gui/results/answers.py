@@ -1,13 +1,12 @@
-"""Sliders, forms and the node's answers to them."""
+"""A node's answer to a query, with the buttons and forms that lead on from it."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, Qt, QTimer
-from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLineEdit, QPushButton, QSlider, QTableView, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLineEdit, QTableView, QWidget
 
 from flowminer.core.charts import TreeDiagram
-from flowminer.core.results import Action, Form, Question, Slider
+from flowminer.core.results import Form, Question
 from flowminer.engine.services.views import Overview
 from flowminer.gui.panel_parts import (
     Banner,
@@ -16,50 +15,21 @@ from flowminer.gui.panel_parts import (
     Scroller,
     button,
     button_text,
-    cell_text,
     clear,
     column,
     discard,
     holding,
     label,
-    pop_up,
     row,
 )
+from flowminer.gui.results.actions import ActionBar, RowActionBar
 from flowminer.gui.results.chart_page import ChartPage
 from flowminer.gui.results.interaction import Interaction
 from flowminer.gui.results.table_page import TablePage
 from flowminer.gui.results.tree_page import TreePage
 
-_STEPS = 1000
 _FIELDS_AT_A_TIME = 30
 _INLINE_FIELDS = 3
-_LONGEST_BUTTON = 36
-
-
-class ActionBar(QWidget):
-    """A button for each action, and a menu for those past the first few."""
-
-    def __init__(self, interaction: Interaction, most: int = 3) -> None:
-        super().__init__()
-        self._interaction, self._most = interaction, most
-        self._buttons = row(spacing=4)
-        self.setLayout(self._buttons)
-        interaction.changed.connect(self._follow)
-
-    def offer(self, actions: Sequence[Action], *, primary: bool = False) -> None:
-        clear(self._buttons)
-        direct = actions if len(actions) <= self._most else actions[: self._most - 1]
-        for action in direct:
-            text = action.label if len(action.label) <= _LONGEST_BUTTON else action.label[: _LONGEST_BUTTON - 1] + "…"
-            self._buttons.addWidget(button(text, partial(self._interaction.apply, action), primary=primary))
-        if rest := {action.label: partial(self._interaction.apply, action) for action in actions[len(direct) :]}:
-            more: QPushButton = button("More ▾", lambda: pop_up(self, more.mapToGlobal(more.rect().bottomLeft()), rest))
-            self._buttons.addWidget(more)
-        self.setVisible(bool(actions))
-        self._follow()
-
-    def _follow(self) -> None:
-        self.setEnabled(not self._interaction.is_stale)
 
 
 class AnswerView(QWidget):
@@ -71,7 +41,7 @@ class AnswerView(QWidget):
         self.answer: Overview | None = None
         self.headline, self.text, self.problem = label(bold=True), label(), Banner()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.row_actions, self.actions_bar = ActionBar(interaction, 1), ActionBar(interaction)
+        self.row_actions, self.actions_bar = RowActionBar(interaction), ActionBar(interaction)
         self.tables: dict[str, TablePage] = {}
         self.charts: dict[str, ChartPage | TreePage] = {}
         self.forms: list[FormView] = []
@@ -99,7 +69,7 @@ class AnswerView(QWidget):
             self.forms = [FormView(self._interaction, form) for form in answer.forms]
             for view in self.forms:
                 self._form_list.addWidget(view)
-        self.row_actions.offer([])
+        self.row_actions.expect(answer)
 
     def show_failure(self, reason: str) -> None:
         """An earlier answer must not pass for the answer to this."""
@@ -117,9 +87,8 @@ class AnswerView(QWidget):
             page.tools.setParent(page)
             page.tools.hide()
             page.table.setFrameShape(QTableView.Shape.StyledPanel)
-            page.model.renewed.connect(partial(self._table_renewed, page))
-            page.table.selectionModel().currentRowChanged.connect(partial(self._offer_for_row, page))
-            page.table.activated.connect(partial(self._take_row, page))
+            page.model.renewed.connect(partial(self._fit_table, page))
+            self.row_actions.watch(page)
             self._pages.addWidget(page, 1)
 
     def _show_charts(self, answer: Overview) -> None:
@@ -140,29 +109,11 @@ class AnswerView(QWidget):
             self.charts[name] = page
             self._pages.addWidget(page, 1)
 
-    def _table_renewed(self, page: TablePage) -> None:
+    def _fit_table(self, page: TablePage) -> None:
         table, rows = page.table, page.model.shape.rows
         beside_rows = table.horizontalHeader().sizeHint().height() + table.horizontalScrollBar().sizeHint().height() + 4
         table.setMinimumHeight(beside_rows + min(rows, 3) * table.verticalHeader().defaultSectionSize())
         page.setMaximumHeight(beside_rows + rows * table.verticalHeader().defaultSectionSize())
-        if self._actions_of_row(page, 0):
-            table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-            table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-            table.setCurrentIndex(page.model.index(0, 0))
-            self._offer_for_row(page, table.currentIndex())
-
-    def _actions_of_row(self, page: TablePage, shown_row: int) -> list[Action]:
-        if self.answer is None or page.model.shown_source is not next(iter(self.answer.tables.values()), None):
-            return []
-        position = page.model.position(shown_row) if 0 <= shown_row < page.model.shape.rows else None
-        return [action for action in self.answer.actions if action.row is not None and action.row == position]
-
-    def _offer_for_row(self, page: TablePage, index: QModelIndex, earlier: QModelIndex | None = None) -> None:
-        self.row_actions.offer(self._actions_of_row(page, index.row()), primary=True)
-
-    def _take_row(self, page: TablePage, index: QModelIndex) -> None:
-        for action in self._actions_of_row(page, index.row())[:1]:
-            self._interaction.apply(action)
 
 
 class FormView(QWidget):
@@ -225,54 +176,3 @@ class FormView(QWidget):
         for action in answer.actions:
             if action.immediate:
                 self._interaction.apply(action)
-
-
-class SliderView(QWidget):
-    """Each position is answered at once; the setting changes when the handle is let go."""
-
-    def __init__(self, interaction: Interaction, slider: Slider) -> None:
-        super().__init__()
-        self._interaction, self._slider = interaction, slider
-        self.handle = QSlider(Qt.Orientation.Horizontal)
-        self.handle.setRange(0, _STEPS)
-        self.handle.setSingleStep(_STEPS // 100)
-        self.handle.setPageStep(_STEPS // 10)
-        self.handle.setAccessibleName(slider.label)
-        self._reading = label(bold=True, wrap=False)
-        self._reading.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.0000"))
-        self.answer = AnswerView(interaction)
-        self.setLayout(column(row(label(slider.label, wrap=False), self.handle, self._reading), self.answer))
-        self._ask = interaction.asker(self, self.answer.show_answer, self.answer.show_failure)
-        # Keys and clicks move the handle in steps, with no letting go.
-        self._rest = QTimer(self, singleShot=True, interval=400)
-        self._rest.timeout.connect(self._settle)
-        self._value = slider.value
-        self.handle.valueChanged.connect(self._moved)
-        self.handle.sliderReleased.connect(self._settle)
-        self.show_slider(slider)
-
-    def show_slider(self, slider: Slider) -> None:
-        self._slider = slider
-        if not (self.handle.isSliderDown() or self._rest.isActive()):
-            self.handle.blockSignals(True)
-            self.handle.setValue(round(_STEPS * (slider.value - slider.low) / (slider.high - slider.low or 1)))
-            self.handle.blockSignals(False)
-            self._show_value(slider.value)
-
-    def _moved(self, step: int) -> None:
-        slider = self._slider
-        self._show_value(float(f"{slider.low + (slider.high - slider.low) * step / _STEPS:.6g}"))
-        if not self.handle.isSliderDown():
-            self._rest.start()
-
-    def _show_value(self, value: float) -> None:
-        self._value = value
-        self._reading.setText(cell_text(value))
-        self._ask({"value": value})
-
-    def _settle(self) -> None:
-        slider, node_id = self._slider, self._interaction.node_id
-        is_moved = self._value != slider.value or self._interaction.is_stale
-        if is_moved and not self.handle.isSliderDown() and node_id in self._interaction.document.workflow.nodes:
-            patch = {node_id: {**slider.patch, slider.setting: self._value}}
-            self._interaction.change(f"Set {slider.label.lower()}", patch)

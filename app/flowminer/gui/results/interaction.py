@@ -40,10 +40,15 @@ class Interaction(QObject):
         return outlook.key != origin.key or entry.settings != origin.workflow.nodes[self.node_id].settings
 
     def asker(
-        self, owner: QObject, on_answer: Callable[[Overview], None], on_error: Callable[[str], None]
+        self,
+        owner: QObject,
+        on_answer: Callable[[Overview], None],
+        on_error: Callable[[str], None],
+        *,
+        every_answer: bool = False,
     ) -> Callable[[Mapping[str, Any]], None]:
-        """A function that puts a query to the node. Answers keep coming while it is called in quick succession."""
-        request = LatestRequest(self.document.link, owner, OVERVIEW, on_answer, on_error, every_answer=True)
+        """A function that puts a query to the node, by way of a `LatestRequest`."""
+        request = LatestRequest(self.document.link, owner, OVERVIEW, on_answer, on_error, every_answer=every_answer)
         return lambda query: request.ask(origin=self.origin, query=query)
 
     def apply(self, action: Action) -> None:

@@ -30,11 +30,13 @@ from flowminer.gui.panel_parts import (
     row,
     tip,
 )
-from flowminer.gui.results.answers import ActionBar, FormView, SliderView
+from flowminer.gui.results.actions import ActionBar, RowActionBar
+from flowminer.gui.results.answers import FormView
 from flowminer.gui.results.chart_page import ChartPage
 from flowminer.gui.results.contents import Item, items_of
 from flowminer.gui.results.interaction import OVERVIEW, Interaction
 from flowminer.gui.results.side_pane import SidePane
+from flowminer.gui.results.slider import SliderView
 from flowminer.gui.results.table_page import TablePage
 from flowminer.gui.results.tree_page import TreePage
 
@@ -96,7 +98,8 @@ class ResultsView(QWidget):
         self.warnings = IconButton("mdi6.alert-outline", "", lambda: self.show_item("", "messages"), labeled=True)
         self.warnings.setIcon(theme.icon("mdi6.alert", "#d98312"))
         self.actions_bar, self._tools = ActionBar(self.interaction, 2), row()
-        heading = row(self.chooser, self.headline, self.warnings, self.actions_bar, self._tools)
+        self.row_actions = RowActionBar(self.interaction)
+        heading = row(self.chooser, self.headline, self.warnings, self.row_actions, self.actions_bar, self._tools)
         heading.setStretch(0, 2)
         heading.setStretch(1, 1)
         heading.setContentsMargins(6, 2, 4, 2)
@@ -173,7 +176,7 @@ class ResultsView(QWidget):
         self.warnings.setText(str(len(warnings)))
         self.warnings.setToolTip(tip("\n\n".join(warnings[:5])))
         self.warnings.setVisible(bool(warnings))
-        self.actions_bar.offer(overview.actions)
+        self.actions_bar.offer([action for action in overview.actions if action.row is None])
         self._show_sliders(overview)
         same = [place for place, item in enumerate(self.items) if self.item and item[:2] == self.item[:2]]
         self.list.blockSignals(True)
@@ -208,6 +211,7 @@ class ResultsView(QWidget):
         if earlier == self.item and self._renew_page(self.item, overview):
             return
         clear(self._tools)
+        self.row_actions.expect(overview)
         if isinstance(self.page, ChartPage):
             self._panel = self.page.panel
         if self.page:
@@ -233,7 +237,9 @@ class ResultsView(QWidget):
         document = self._document
         match item.kind:
             case "table":
-                return TablePage(document, overview.tables[item.name])
+                table = TablePage(document, overview.tables[item.name])
+                self.row_actions.watch(table)
+                return table
             case "data":
                 return TablePage(document, TableSource(origin))
             case "form":
