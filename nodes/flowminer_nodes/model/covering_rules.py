@@ -91,7 +91,8 @@ class CoveringRules(RuleListNode):
                 caution=rows / 25 / len(sample.stands_for),
                 cost=condition_cost(len(sample.y), len(conditions)),
             )
-        return conditions, Covering(sets, sample.stands_for, limits)
+        tests_level = np.array([condition.test == "equal" for condition in conditions], bool)
+        return conditions, Covering(sets, tests_level, sample.stands_for, limits)
 
 
 def _cover(covering: Covering, most: int, context: Context) -> list[GrownRule]:
@@ -110,8 +111,8 @@ def _few_perfect_rules(covering: Covering, most: int, rows: int) -> list[GrownRu
             grown.append(rule)
             if not rule.is_perfect or count > most or len(grown) * _ROWS_PER_CREDIBLE_RULE > rows:
                 return None
-    covered = np.bitwise_or.reduce([rule.met for rule in grown])
-    return grown if np.array_equal(covered, covering.sets.everyone) else None
+    is_complete = grown and np.array_equal(np.bitwise_or.reduce([rule.met for rule in grown]), covering.sets.everyone)
+    return grown if is_complete else None
 
 
 def _conditions_of(rule: GrownRule, conditions: list[Condition]) -> Rule:

@@ -67,7 +67,7 @@ class FuzzyRules(ModelNode):
             context.results.texts["rules"] = rules_in_words(table, problem, figures)
             _report_memberships({name: at for name, at in peaks.items() if at and name in inputs}, context)
             if votes:
-                weights = {f"{r.number}. {r.prediction}: {r.rule}": r.weight for r in table.head(-1).itertuples()}
+                weights = {f"{r.number}. for {r.prediction}: {r.rule}": r.weight for r in table.head(-1).itertuples()}
                 context.results.charts["weights"] = ranked_bars("Weights of the rules", "Weight", weights)
         scores = [
             call("add", start, *(_weighted(vote, terms) for vote in votes if vote.label == label))

@@ -30,7 +30,7 @@ class GeneticRules(RuleListNode):
         crossover: float = setting(0.7, "The chance that a child takes rules from a second parent.", ge=0, le=1)
         mutation: float = setting(0.8, "The chance that one of a child's rules is changed at random.", ge=0, le=1)
         max_rules: int | None = setting(
-            None, "The most rules in a list. Unset, it is 12 and 2 more for each class, up to 80.", ge=1, le=200
+            None, "The most rules in a list. Unset, it is 20 and 2 more for each class, up to 80.", ge=1, le=200
         )
         max_conditions: int = setting(3, "The most conditions in a rule.", ge=1, le=10)
         seed: int = seed_setting()
@@ -48,7 +48,7 @@ class GeneticRules(RuleListNode):
             settings.generations,
             settings.crossover,
             settings.mutation,
-            settings.max_rules or min(12 + 2 * len(problem.classes), 80),
+            settings.max_rules or min(20 + 2 * len(problem.classes), 80),
             settings.max_conditions,
             condition_cost(len(sample.y), len(conditions)),
         )

@@ -28,7 +28,7 @@ from flowminer.core.problem import Problem
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.steps import Step
 from flowminer.core.variables import Value, Variable, level_text
-from flowminer_nodes.model.rules.classifier import class_counts, from_scores, require_classes, scores_in
+from flowminer_nodes.model.rules.classifier import class_counts, class_labels, from_scores, require_classes, scores_in
 
 _IMPOSSIBLE = -1e6
 """Stands for the log of 0. Should every class have a zero factor, those with the fewest share the probability."""
@@ -104,7 +104,7 @@ class NaiveBayes(ModelNode):
         if context.reporting:
             classes = list(map(level_text, problem.classes))
             context.results.tables["priors"] = pd.DataFrame({"class": classes, "rows": rows, "probability": priors})
-            _report(factors, classes, context)
+            _report(factors, classes, class_labels(problem), context)
         scores = [
             call("add", math.log(prior), *(factor.log_likelihood(label) for factor in factors))
             for label, prior in enumerate(priors)
@@ -201,7 +201,7 @@ def _from_log(log: float) -> str:
     return f"{10**rest:.4g}e{power:.0f}"
 
 
-def _report(factors: list[_Factor], classes: list[str], context: Context) -> None:
+def _report(factors: list[_Factor], classes: list[str], labels: list[str], context: Context) -> None:
     results = context.results
     counted = [
         (factor.name, level, *line)
@@ -220,9 +220,9 @@ def _report(factors: list[_Factor], classes: list[str], context: Context) -> Non
             (f.name, *line) for f in curves for line in zip(classes, f.counts[0], f.means, f.deviations, strict=True)
         ]
         results.tables["gaussians"] = pd.DataFrame(lines, columns=["input", "class", "rows", "mean", "deviation"])
-        results.charts["gaussians"] = _chart([f for f in telling if not f.levels], classes, "Value", "Density")
+        results.charts["gaussians"] = _chart([f for f in telling if not f.levels], labels, "Value", "Density")
     if len(curves) < len(factors):
-        results.charts["likelihoods"] = _chart([f for f in telling if f.levels], classes, "", "Probability")
+        results.charts["likelihoods"] = _chart([f for f in telling if f.levels], labels, "", "Probability")
 
 
 def _line_names(factor: _Factor) -> list[str]:

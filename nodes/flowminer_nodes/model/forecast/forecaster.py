@@ -94,9 +94,12 @@ class Series:
         """The root mean squared error of forecasts made from several points in the last third of the series.
 
         The parameters come from before the first of those points, if there is enough to estimate them from.
+        A series of just two seasons leaves nothing to test on.
         """
         length = len(self.scaled)
         first = max(length - max(length // 3, 1), min(2 * self.season + 4, length - 1))
+        if first < 2 * self.season:
+            return np.nan
         enough = first >= max(2 * self.season + 4, method.periods_needed if isinstance(method, Arima) else 0)
         errors = []
         with suppress(np.linalg.LinAlgError):

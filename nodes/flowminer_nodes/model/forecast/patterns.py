@@ -27,39 +27,37 @@ def find_season(values: Floats, candidates: Sequence[int]) -> int:
     for length in possible:
         if np.ptp(values[length:] - values[:-length]) <= 1e-9 * np.ptp(values) and len(values) >= length + 6:
             return length
-    lines = np.stack([values[2:], values[1:-1], values[:-2], np.arange(2.0, len(values))])
-    lines = (lines - lines.mean(axis=1, keepdims=True)) / np.where(np.ptp(lines, axis=1), np.ptp(lines, axis=1), 1)[
-        :, None
-    ]
+    lines = _with_predictors(values)
     rows, total = lines.shape[1], _unexplained(lines)
     best, best_gain = 1, -np.inf
     for length in possible if total > 1e-16 else []:
-        means = np.array([_phase_means(line, length) for line in lines])
         # A long season is also tried as a smooth wave, which takes far fewer figures.
-        for shapes, terms in [(means, length - 1), *[(_smoothed(means, 2), 4)] * (length > 8)]:
-            left = max(_unexplained(lines - shapes[:, np.arange(rows) % length]) / total, 1e-12)
+        turns = np.exp(2j * np.pi * np.outer([1, 2], np.arange(rows)) / length)
+        waves = [np.vstack([lines, turns[:n].real, turns[:n].imag]) for n in (1, 2) if length > 4 * n]
+        fits = [(_less_phase_means(wave, 1), len(wave) - len(lines)) for wave in waves]
+        for fit, terms in [(_less_phase_means(lines, length), length - 1), *fits]:
+            left = max(_unexplained(fit) / total, 1e-12)
             freedom = rows - terms - len(lines)
             if freedom < 1 or left * (freedom + terms) / freedom > 1 - _SMALLEST_SHARE:
                 continue
             chance = fdtrc(terms, freedom, (1 - left) / terms / (left / freedom))
-            gain = -rows * np.log(left) - terms * np.log(rows)
+            # BIC, stiffened for the number of lengths tried, or a multiple of the true one would win by luck.
+            gain = -rows * np.log(left) - terms * np.log(rows * len(possible))
             if chance < _FALSE_ALARMS / len(possible) and gain > best_gain:
                 best, best_gain = length, gain
     return best
 
 
 def prefers_logs(values: Floats, season: int) -> bool:
-    """Whether the changes are clearly more even in proportion than in amount, by Box and Cox's likelihood."""
+    """Whether trend, season and previous values clearly fit the logs better, by Box and Cox's likelihood."""
     if values.min() <= 0:
         return False
-    logs = np.log(values)
 
     def spread(series: Floats) -> float:
-        changes = np.diff(series)
-        return float(np.var(changes - _phase_means(changes, season)[np.arange(len(changes)) % season]))
+        return _unexplained(_less_phase_means(_with_predictors(series), season)) * np.ptp(series[2:]) ** 2
 
-    plain, proportional = spread(values), spread(logs) * np.exp(2 * logs.mean())
-    return bool(proportional < plain * np.exp(-4 / len(values)))
+    logs, freedom = np.log(values), len(values) - season - 5
+    return freedom > 2 and bool(spread(logs) * np.exp(2 * logs[2:].mean()) < spread(values) * np.exp(-3 / freedom))
 
 
 def seasonal_shape(values: Floats, season: int) -> Floats:
@@ -78,7 +76,14 @@ def seasonal_shape(values: Floats, season: int) -> Floats:
     harmonics = np.arange(1, len(power) + 1)
     # With one season's worth of swings, all the harmonics would fit the noise exactly.
     score = np.where(2 * harmonics <= 0.6 * rows, rows * np.log(left) + 2 * harmonics * np.log(rows), np.inf)
-    return np.roll(_smoothed(means, int(harmonics[score.argmin()])), half)
+    return np.roll(np.fft.irfft(np.fft.rfft(means)[: harmonics[score.argmin()] + 1], season), half)
+
+
+def _with_predictors(values: Floats) -> Floats:
+    """Lines for the values, the two before each, and the time; each centered and scaled to a range of 1."""
+    lines = np.stack([values[2:], values[1:-1], values[:-2], np.arange(2.0, len(values))])
+    ranges = np.ptp(lines, axis=1, keepdims=True)
+    return (lines - lines.mean(axis=1, keepdims=True)) / np.where(ranges, ranges, 1)
 
 
 def _unexplained(lines: Floats) -> float:
@@ -92,5 +97,5 @@ def _phase_means(values: Floats, season: int) -> Floats:
     return np.bincount(phases, values, season) / np.maximum(np.bincount(phases, minlength=season), 1)
 
 
-def _smoothed(shape: Floats, harmonics: int) -> Floats:
-    return np.fft.irfft(np.fft.rfft(shape)[..., : harmonics + 1], shape.shape[-1])
+def _less_phase_means(lines: Floats, season: int) -> Floats:
+    return np.array([line - np.resize(_phase_means(line, season), len(line)) for line in lines])

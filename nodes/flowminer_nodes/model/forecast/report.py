@@ -14,7 +14,7 @@ from flowminer_nodes.model.forecast.forecaster import Band, Family
 from flowminer_nodes.model.forecast.history import History
 from flowminer_nodes.model.forecast.methods import Method
 
-_PERIODS_DRAWN = 150
+_PERIODS_DRAWN = 100
 
 
 class Trial(NamedTuple):

@@ -12,6 +12,7 @@ from flowminer.core.prediction import Prediction
 from flowminer.core.problem import Problem
 from flowminer.core.steps import Step
 from flowminer.core.steps.derive import Derive, scratch
+from flowminer.core.variables import level_text
 
 _LOWEST_LOG_ODDS = -30.0
 
@@ -22,6 +23,11 @@ def require_classes(problem: Problem, title: str) -> None:
             f"{title} predicts classes, but the target '{problem.target.name}' is interval. Make it nominal if its "
             "numbers are codes, cut it into classes with bin() in a Transform node, or use a tree or a regression."
         )
+
+
+def class_labels(problem: Problem) -> list[str]:
+    """For a legend, where a bare 0 or 1 would puzzle."""
+    return [f"{problem.target.name} = {level_text(level)}" for level in problem.classes]
 
 
 def class_counts(problem: Problem, groups: Ints, size: int) -> Floats:

@@ -9,9 +9,9 @@ from typing import Literal, cast
 import numpy as np
 import pandas as pd
 
-from flowminer.core.columns import Bools, Column, Columns, Floats, count_levels, is_missing
+from flowminer.core.columns import Bools, Column, Columns, Floats, Ints, count_levels, is_missing
 from flowminer.core.expressions.evaluator import evaluate
-from flowminer.core.expressions.tree import Call, Constant, Expression, Name, call
+from flowminer.core.expressions.tree import Call, Constant, Expression, Lookup, Name, call, lookup, names_in
 from flowminer.core.features import MAX_LEVELS
 from flowminer.core.variables import Value, Variable, level_text
 
@@ -21,6 +21,7 @@ _SIGNS = {"equal": "=", "unequal": "!=", "less": "<", "at_least": ">="}
 _CUT_SHARES = np.array([0.005, 0.015, *np.arange(1, 25) / 25, 0.985, 0.995])
 """Where an input with many values may be cut. The tails are finer, since rare events live there."""
 _FEW_VALUES = 50
+_CLASSES_PARTED = 10
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,18 @@ class Condition:
     @classmethod
     def of(cls, expression: Expression) -> Condition:
         """The reverse of `expression`."""
+        if isinstance(expression, Lookup):
+            return cls(names_in(expression)[0], "unequal" if expression.default else "equal", expression.keys[0])
         assert isinstance(expression, Call)
-        column, last = expression.arguments[0], expression.arguments[-1]
-        assert isinstance(column, Name)
-        return cls(column.name, cast(Test, expression.function), last.value if isinstance(last, Constant) else None)
+        value = last.value if isinstance(last := expression.arguments[-1], Constant) else None
+        return cls(names_in(expression)[0], cast(Test, expression.function), value)
 
     @property
-    def expression(self) -> Call:
+    def expression(self) -> Expression:
+        if self.test in ("equal", "unequal") and self.value is not None:
+            # Much quicker than comparing text, where a column has thousands of levels.
+            matches = float(self.test == "equal")
+            return lookup(Name(self.name), {self.value: matches}, default=1 - matches, missing=0.0)
         return call(self.test, Name(self.name), *([] if self.value is None else [self.value]))
 
     def holds(self, columns: Columns) -> Bools:
@@ -93,26 +99,35 @@ def cut_between(below: float, above: float) -> float:
     return float(above)
 
 
-def candidate_cuts(numbers: Floats) -> list[float]:
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+def candidate_cuts(numbers: Floats, y: Ints) -> list[float]:
+    """Between all neighboring values or, where they are many, at quantiles and where a class parts best."""
+    known = ~np.isnan(numbers)
+    values, place, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
     after = np.arange(len(values) - 1)
     if len(values) > _FEW_VALUES:
-        holding = np.searchsorted(np.cumsum(counts), _CUT_SHARES * counts.sum())
+        reached, rows = np.cumsum(counts), len(place)
+        holding = np.searchsorted(reached, _CUT_SHARES * rows)
         # A value that fills a whole step, such as the zero of an amount, can be cut off on either side.
-        heavy = np.flatnonzero(counts > counts.sum() / len(_CUT_SHARES))
-        after = np.intersect1d(after, np.concatenate([holding, heavy - 1]))
+        heavy = np.flatnonzero(counts > rows / len(_CUT_SHARES))
+        below, labels, parting = reached[:-1], y[known], []
+        for label in np.argsort(-np.bincount(labels), kind="stable")[:_CLASSES_PARTED]:
+            own = np.cumsum(np.bincount(place[labels == label], minlength=len(values)))
+            parting.append(((own[:-1] - below * own[-1] / rows) ** 2 / (below * (rows - below))).argmax())
+        after = np.intersect1d(after, np.concatenate([holding, heavy - 1, parting]))
     return [cut_between(values[index], values[index + 1]) for index in after]
 
 
-def candidate_conditions(variable: Variable, column: Column, negations: bool) -> list[Condition]:
+def crisp_conditions(variable: Variable, column: Column, negations: bool) -> list[Condition]:
+    """The tests that need no cut: of each level of a class input, and of being missing."""
+    levels = common_levels(column) if variable.is_class else []
+    tests: tuple[Test, ...] = ("equal", "unequal") if negations and len(levels) > 2 else ("equal",)
+    conditions = [Condition(variable.name, test, level) for test in tests for level in levels]
+    return conditions + [Condition(variable.name, "is_missing")] * bool(is_missing(column).any())
+
+
+def candidate_conditions(variable: Variable, column: Column, y: Ints, negations: bool) -> list[Condition]:
     """Every test of one input that a search may use. Neighboring cuts stand side by side."""
-    name = variable.name
-    tests: tuple[Test, ...]
-    values: Sequence[Value]
-    if variable.is_class:
-        values = common_levels(column)
-        tests = ("equal", "unequal") if negations and len(values) > 2 else ("equal",)
-    else:
-        values, tests = candidate_cuts(column), ("less", "at_least")
-    conditions = [Condition(name, test, value) for test in tests for value in values]
-    return conditions + [Condition(name, "is_missing")] * bool(is_missing(column).any())
+    cuts = [] if variable.is_class else candidate_cuts(column, y)
+    tests: tuple[Test, ...] = ("less", "at_least")
+    ranges = [Condition(variable.name, test, cut) for test in tests for cut in cuts]
+    return ranges + crisp_conditions(variable, column, negations)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flowminer.core.columns import Floats
+from flowminer.core.columns import Bools, Floats
 from flowminer_nodes.model.rules.row_sets import Bits, RowSets, split_gain
 
 
@@ -45,6 +45,8 @@ class GrownRule(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Covering:
     sets: RowSets
+    tests_level: Bools
+    """Which conditions ask for one level of a class input."""
     stands_for: Floats
     """The weight of a row of each class."""
     limits: Limits
@@ -69,22 +71,27 @@ class Covering:
 
     def _grow(self, label: int, left: Bits) -> GrownRule | None:
         met, refinements = self.sets.everyone, list[Refinement]()
-        while len(refinements) < self.limits.max_conditions and (best := self._refine(label, left & met)):
+        while len(refinements) < self.limits.max_conditions and (best := self._refine(label, met, left)):
             refinements.append(best)
             met = met & self.sets.meeting[best.condition]
         if not refinements or refinements[-1].right < self.limits.min_accuracy * refinements[-1].rows:
             return None
         return GrownRule(label, refinements, met)
 
-    def _refine(self, label: int, covered: Bits) -> Refinement | None:
+    def _refine(self, label: int, met: Bits, left: Bits) -> Refinement | None:
         """The most accurate condition to add; of equals, the one with most rows right, then the first."""
+        covered = met & left
         before = self.sets.count(covered)
         if before[label] in (0, before.sum()):
             return None
         counts = self.sets.count(self.sets.meeting & covered)
         right, rows = counts[:, label] * self.stands_for[label], counts @ self.stands_for
         merit = self._merit(right, rows, label)
-        allowed = (right > 0) & (rows >= self.limits.min_rows) & (counts.sum(axis=1) < before.sum())
+        narrows = counts.sum(axis=1) < before.sum()
+        # PRISM also takes a level that sheds only rows already set aside, when no condition is more accurate.
+        idle = np.flatnonzero(~narrows & self.tests_level)
+        narrows[idle] = (met & ~self.sets.meeting[idle]).any(axis=1)
+        allowed = narrows & (right > 0) & (rows >= self.limits.min_rows)
         if self.limits.cost:
             allowed &= merit > self._merit(*self._right_and_rows(covered, label), label)
             allowed &= right / np.maximum(rows, 1e-300) > before[label] * self.stands_for[label] / (

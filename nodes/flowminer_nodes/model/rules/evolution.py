@@ -98,7 +98,10 @@ class Evolution:
         return np.where(from_father[..., None], fathers, mothers)
 
     def _mutated(self, children: Ints) -> Ints:
-        """Change one rule in some children. A blank line gets a new rule, put anywhere in the list."""
+        """Change one rule in some children.
+
+        A blank line gets a new rule, put anywhere in the list, or a narrower copy of another, put just before it.
+        """
         random, (size, rules, places) = self._random, children.shape
         who = np.flatnonzero(random.random(size) < self._breeding.mutation)
         line, place = random.integers(rules, size=len(who)), random.integers(places, size=len(who))
@@ -116,6 +119,13 @@ class Evolution:
         moved = is_blank | (change == "move")
         position = np.tile(np.arange(rules, dtype=np.float64), (size, 1))
         position[who[moved], line[moved]] = random.uniform(-1, rules, moved.sum())
+        parent = random.integers(rules, size=len(who))
+        splits = is_blank & (random.random(len(who)) < 0.5) & (children[who, parent] != BLANK).any(axis=1)
+        who, line, parent = who[splits], line[splits], parent[splits]
+        children[who, line] = children[who, parent]
+        free = (children[who, line] == BLANK) + random.random((len(who), places))
+        children[who, line, free.argmax(axis=1)] = self._new_conditions(len(who))
+        position[who, line] = parent - 0.5
         return np.take_along_axis(children, np.argsort(position)[..., None], axis=1)
 
     def _new_rules(self, count: int) -> Ints:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flowminer.core.columns import Column, Floats, is_missing, quantiles
+from flowminer.core.columns import Column, Floats, quantiles
 from flowminer.core.expressions.tree import Expression, Name, call
 from flowminer.core.variables import Variable
-from flowminer_nodes.model.rules.conditions import candidate_conditions
+from flowminer_nodes.model.rules.conditions import crisp_conditions
 
 
 @dataclass(frozen=True)
@@ -57,5 +57,5 @@ def terms_of(variable: Variable, column: Column, peaks: tuple[float, ...]) -> li
     """An interval input's fuzzy sets. A level, or being missing, is simply true or false."""
     name = variable.name
     terms = [Term(name, f"{name} is {word}", degree) for word, degree in fuzzy_sets(name, peaks).items()]
-    crisp = candidate_conditions(variable, column if variable.is_class else column[is_missing(column)], negations=True)
+    crisp = crisp_conditions(variable, column, negations=True)
     return terms + [Term(name, str(condition), call("coalesce", condition.expression, 0.0)) for condition in crisp]

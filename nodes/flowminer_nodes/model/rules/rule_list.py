@@ -17,7 +17,13 @@ from flowminer.core.problem import Problem
 from flowminer.core.steps import Step, apply_steps
 from flowminer.core.steps.derive import Derive, scratch
 from flowminer.core.variables import level_text
-from flowminer_nodes.model.rules.classifier import class_counts, expressions_for, require_classes, rules_in_words
+from flowminer_nodes.model.rules.classifier import (
+    class_counts,
+    class_labels,
+    expressions_for,
+    require_classes,
+    rules_in_words,
+)
 from flowminer_nodes.model.rules.conditions import Condition, Rule, rule_text
 
 _RULE = Name(scratch("rule"))
@@ -138,7 +144,7 @@ def _chart(rules: list[Rule], counts: Floats, problem: Problem) -> Plot:
     drawn = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:_RULES_DRAWN])
     names, rows = [labels[index] for index in drawn], counts[drawn]
     if len(problem.classes) <= 4:
-        groups = dict(zip(map(level_text, problem.classes), rows.T, strict=True))
+        groups = dict(zip(class_labels(problem), rows.T, strict=True))
     else:
         groups = {"its commonest class": rows.max(axis=1), "other classes": rows.sum(axis=1) - rows.max(axis=1)}
     series = [Series(name, names, values.tolist(), Mark.BARS) for name, values in groups.items()]

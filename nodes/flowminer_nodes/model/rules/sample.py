@@ -59,7 +59,7 @@ class Sample:
 
     def conditions(self, negations: bool = True) -> tuple[list[Condition], RowSets]:
         """The candidate conditions in column order, and the rows that meet each."""
-        found = [one for v in self.inputs for one in candidate_conditions(v, self.columns[v.name], negations)]
+        found = [one for v in self.inputs for one in candidate_conditions(v, self.columns[v.name], self.y, negations)]
         return found, RowSets((condition.holds(self.columns) for condition in found), self.y)
 
 
