@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,14 @@ from typing import NamedTuple
 
 SHARED = Path(__file__).parents[2] / "shared"
 FLOWMINER = (sys.executable, "-m", "flowminer")
+
+# A child starts with its parent's peak memory, so a small process stands between this one and the one measured.
+_METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("\\n", time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Usage(NamedTuple):
@@ -61,15 +68,10 @@ class Bench:
     def process(self, *command: object) -> Usage:
         """Run one whole process, with a cache of the benchmark's own."""
         environment = os.environ | {"FLOWMINER_CACHE": str(self.folder / "cache")}
-        with tempfile.TemporaryFile("w+") as output:
-            started = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=output, env=environment)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-            if process.returncode:
-                raise subprocess.CalledProcessError(process.returncode, process.args)
-            output.seek(0)
-            return Usage(seconds, usage.ru_maxrss / 1024, output.read())
+        metered = [sys.executable, "-c", _METER, *map(str, command)]
+        printed = subprocess.run(metered, stdout=subprocess.PIPE, env=environment, text=True, check=True).stdout
+        output, _, figures = printed.rstrip().rpartition("\n")
+        return Usage(*map(float, figures.split()), output)
 
     def processes(self, *commands: Sequence[object]) -> list[Usage]:
         """Each command's median run, taking them in turn."""
