@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QMenu
 from flowminer.engine.catalog import catalog
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.properties import PropertyPanel
+from flowminer.gui.properties.editor import Subject
+from flowminer.gui.properties.factory import make_editor
+from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.picked import CheckList
 from tests.gui.panel_support import (
     answer_file_dialogs,
@@ -108,6 +111,15 @@ def test_pickers_know_derived_columns_before_any_run(panel, document):
     press(popup, "All")
     press(popup, "Done")
     assert settings_of(document, "again")["columns"] == ["old"]
+
+
+def test_a_table_of_earlier_settings_offers_their_names(panel, document):
+    field = Field("search", {"type": "object", "editor": "node_settings"}, {})
+    editor = make_editor(field, Subject(document, "roles"))
+    editor.set_value({"split.train": [50, 70]})
+    key = editor.entries[0].key
+    assert [key.itemText(place) for place in range(2)] == ["derive.method", "split.train"]
+    assert key.currentText() == "split.train"
 
 
 def test_the_workers_objection_is_shown_beside_the_setting(panel, document):

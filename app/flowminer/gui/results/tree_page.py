@@ -150,9 +150,12 @@ class TreeView(QGraphicsView):
 
     def _place(self) -> None:
         """The whole tree if it can be read so, and otherwise its top."""
-        self._set_zoom(max(self._fitting_zoom(), _READABLE))
+        root = self.boxes[0]
+        first_split = [item.x() for item in self.boxes if item.above is root] or [0]
+        span = max(first_split) - min(first_split) + root.frame.width() + 2 * _MARGIN
+        self._set_zoom(max(self._fitting_zoom(), min(_READABLE, self.viewport().width() / span), _READABLE / 2))
         room, center = QSizeF(self.viewport().size()) / self.zoom, self._extent.center()
-        across = center.x() if self._extent.width() <= room.width() + 1 else self.boxes[0].x()
+        across = center.x() if self._extent.width() <= room.width() + 1 else root.x()
         self.centerOn(across, min(center.y(), self._extent.top() + room.height() / 2))
 
     def _reveal(self) -> None:
@@ -200,8 +203,7 @@ class TreePage(QWidget):
     def show_chart(self, diagram: Chart) -> None:
         assert isinstance(diagram, TreeDiagram)
         self._diagram = diagram
-        self._note.setText(diagram.note)
-        self._note.setVisible(bool(diagram.note))
+        self._note.setText(f"Click a box to look into it. {diagram.note}")
         self._request.ask(diagram=diagram)
 
     def _placed(self, places: Sequence[tuple[float, int]]) -> None:
