@@ -16,8 +16,10 @@ LEADING_ZEROS = "Kept as text for its leading zeros."
 LONG_NUMBER = "Kept as text, since a number would lose digits."
 
 _ID_WORDS = {"id", "uuid", "guid", "ид"}
-_KEY_WORDS = {"key", "no", "nr", "num", "number", "code", "index", "idx", "row", "ref", "číslo", "kód", "номер", "код"}
-_KEY_NAMES = re.compile(r"order|obs|case|seqn|serial|record|account|#|№|unnamed: ?\d+|\w?id|\w{3,}[^aeiou]id|row\w*")
+_KEY_WORDS = {"key", "no", "nr", "num", "number", "code", "row", "ref", "číslo", "kód", "номер", "код"}
+_KEY_NAMES = re.compile(
+    r"order|obs|case|seqn|serial|record|account|#|№|unnamed: ?\d+|index|idx|[cprsu]id|\w{3,}[^aeiou]id|row(?:num|number|names)"
+)
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "psč", "phone", "ssn", "isbn", "ean", "sku", "iban", "ičo"}
 _FEWEST_ROWS = 10
 """In fewer rows, values differ by chance."""
@@ -83,7 +85,7 @@ def _role(name: str, column: Column, *, unnamed: bool) -> tuple[Role, str]:
 def _is_id(name: str, numbers: np.ndarray, unnamed: bool) -> bool:
     words = _words(name)
     head = numbers[:1000][~np.isnan(numbers[:1000])]
-    long = len(head) >= _FEWEST_ROWS and 1e13 <= head.min() and head.max() < 10 * head.min()
+    long = len(head) >= _FEWEST_ROWS and head.min() >= 1e13 and head.max() < 10 * head.min()
     if not (_is_id_name(words) or _is_key_name(name, words) or unnamed or long):
         return False
     known = numbers[~np.isnan(numbers)]

@@ -33,6 +33,11 @@ def as_spreadsheet_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value, re.DOTALL) else value
 
 
+def unguarded(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The texts of a CSV file, without the apostrophes that `as_spreadsheet_text` added."""
+    return pc.replace_substring_regex(texts, f"(?s)^'({FORMULA})", r"\1")
+
+
 def in_one_piece(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(array, pa.Array):
         return array
@@ -162,7 +167,8 @@ def _parquet_writer(path: Path) -> Iterator[Write]:
     def write(table: pa.Table) -> None:
         if not writers:
             texts = [field.name for field in table.schema if not pa.types.is_primitive(field.type)]
-            writers.append(pq.ParquetWriter(path, table.schema, use_dictionary=texts))
+            others = [field.name for field in table.schema if pa.types.is_primitive(field.type)]
+            writers.append(pq.ParquetWriter(path, table.schema, use_dictionary=texts, write_statistics=others))
         writers[0].write_table(table.cast(writers[0].schema))
 
     try:

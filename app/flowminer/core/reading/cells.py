@@ -13,7 +13,7 @@ from flowminer.core.columns import MISSING, Bools, Column, Ints, text_column
 from flowminer.core.reading.dates import Dates, look_like_dates, parse_dates
 from flowminer.core.reading.numbers import MARK_NAMES, Numbers, parse_numbers
 from flowminer.core.reading.words import bytes_of, is_missing_word, matches, to_mask, without
-from flowminer.core.writing import FORMULA
+from flowminer.core.writing import in_one_piece
 
 _SAMPLE = 300
 _SHOWN_CHARACTERS = 40
@@ -34,10 +34,9 @@ class Strays:
 
 class Cells:
     def __init__(self, array: pa.Array | pa.ChunkedArray, missing_words: Sequence[str] = ()) -> None:
-        encoded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        texts = _unguarded(pc.utf8_trim_whitespace(encoded.dictionary))
+        encoded = in_one_piece(array if pa.types.is_dictionary(array.type) else array.dictionary_encode())
+        texts = _unwrapped(pc.utf8_trim_whitespace(encoded.dictionary))
+        self._are_distinct = texts.equals(encoded.dictionary)
         self.codes: Ints = (encoded.indices.fill_null(MISSING) if encoded.null_count else encoded.indices).to_numpy()
         self.texts = without(texts, to_mask(pc.is_in(texts, pa.array(["", *missing_words], texts.type))))
         """The distinct texts, trimmed; null where missing."""
@@ -49,7 +48,7 @@ class Cells:
 
     def rows(self, chosen: Bools) -> int:
         """How many rows hold one of the chosen texts."""
-        return int(self.counts[chosen].sum())
+        return int(self.counts[chosen].sum()) if chosen.any() else 0
 
     @cached_property
     def meant(self) -> Bools:
@@ -101,10 +100,14 @@ class Cells:
 
     def as_text(self, missing_words: Sequence[str] = ()) -> Column:
         texts = without(self.texts, to_mask(pc.is_in(self.texts, pa.array(missing_words, self.texts.type))))
-        merged = texts.dictionary_encode()
-        codes = np.append(merged.indices.fill_null(MISSING).to_numpy(), MISSING)
-        narrow = codes.astype(np.min_scalar_type(-len(codes) - 1))
-        return text_column(narrow.take(self.codes), pd.array(merged.dictionary, dtype="str"))
+        if self._are_distinct:
+            kept, levels = to_mask(texts.is_valid()), texts.drop_null()
+            codes = np.where(kept, np.cumsum(kept) - 1, MISSING)
+        else:
+            merged = texts.dictionary_encode()
+            codes, levels = merged.indices.fill_null(MISSING).to_numpy(), merged.dictionary
+        narrow = np.append(codes, MISSING).astype(np.min_scalar_type(-len(codes) - 2))
+        return text_column(narrow.take(self.codes), pd.array(levels, dtype="str"))
 
     def strays(self, chosen: Bools, lines: Ints) -> Strays | None:
         if not chosen.any():
@@ -115,9 +118,6 @@ class Cells:
         return Strays(len(rows), tuple(zip(texts, lines[firsts].tolist(), strict=True))) if len(rows) else None
 
 
-def _unguarded(texts: pa.Array) -> pa.Array:
-    """Undo the two ways of keeping a cell as text in a spreadsheet: '=1+1 and ="007"."""
-    if not len(texts) or not np.isin(bytes_of(texts)[1], (ord("="), ord("'")), kind="sort").any():
-        return texts
-    texts = pc.replace_substring_regex(texts, r'^="(\d*)"$', r"\1")
-    return pc.replace_substring_regex(texts, f"(?s)^'({FORMULA})", r"\1")
+def _unwrapped(texts: pa.Array) -> pa.Array:
+    """Some programs write ="007" so that a spreadsheet keeps the zeros."""
+    return pc.replace_substring_regex(texts, r'^="(\d*)"$', r"\1") if (bytes_of(texts)[1] == ord("=")).any() else texts

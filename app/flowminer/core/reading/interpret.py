@@ -237,11 +237,12 @@ def _case_twins(column: Column) -> list[str]:
 def _fits(cells: Cells, valid: Bools) -> bool:
     """Whether the texts that are not `valid` are strays, and not classes or codes in their own right."""
     others = cells.meant & ~valid
+    if not valid.any() or not others.any():
+        return bool(valid.any())
     good, bad = cells.rows(valid), cells.rows(others)
-    if not good or not bad:
-        return good > 0
     if valid.sum() <= _FEW:
-        return (bad == 1 and good >= 3) or bad * 200 < good
+        is_class = (others & cells.matching(r".*\d.*")).any()
+        return (bad == 1 and good >= 3) or bad < good * _STRAY_SHARE / (10 if is_class else 1)
     if others.sum() <= 3 and (good > bad or valid.sum() > 4 * _FEW):
         return True
     # Many different texts with digits in them are codes, such as invoice C5363 among invoices 5364.

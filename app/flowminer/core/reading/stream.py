@@ -1,6 +1,6 @@
 """Reading new rows a batch at a time, with each of a model's columns read as it was in training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from flowminer.core.reading.numbers import MARK_NAMES, plain_numbers
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Batch
 from flowminer.core.reading.typed import Array, from_series, in_kind, is_text
-from flowminer.core.reading.words import matches, without
+from flowminer.core.reading.words import matches
 from flowminer.core.results import Message
 from flowminer.core.variables import Kind, Variable
 from flowminer.core.writing import in_one_piece
@@ -49,29 +49,25 @@ class Rows:
 
 
 class TableStream:
-    """A decimal mark or date order is the one that `options` gives, else the one that this file shows, else training's.
+    """Every row of a file, even one whose cells are all empty.
 
-    With `typed`, text columns of plain numbers are float64 in `Rows.cells`. For those that are not among the
-    `variables`, that takes an extra pass over the file.
+    A decimal mark or date order is the one that `options` gives, else the one that this file shows, else training's.
     """
 
-    def __init__(
-        self, path: Path, variables: Sequence[Variable], options: ReadOptions | None = None, *, typed: bool = False
-    ) -> None:
+    def __init__(self, path: Path, variables: Sequence[Variable], options: ReadOptions | None = None) -> None:
         self._options = options or ReadOptions()
-        self._source = source = open_file(path, self._options, [variable.name for variable in variables])
+        self._source = source = open_file(path, self._options, [v.name for v in variables], keep_blank=True)
         self.names = source.names
         self.messages: list[Message] = list(source.messages)
         """Complete once every batch has been taken."""
         if absent := [variable.name for variable in variables if variable.name not in self.names]:
             raise DataError(f"{path.name} lacks {listed(absent)}, which the model needs. Add or rename the column.")
         self._variables = self._settled(variables)
-        self._marks = self._numeric_columns() if typed and not source.declares_types else {}
 
     def __iter__(self) -> Iterator[Rows]:
         strays: dict[str, Strays] = {}
         oddities = []
-        for rows, batch, found in self._source.map(self._convert, numbers=self._marks):
+        for rows, batch, found in self._source.map(self._convert):
             oddities += [batch.oddities] * bool(batch.oddities)
             for name, more in found.items():
                 known = strays.get(name)
@@ -86,34 +82,10 @@ class TableStream:
 
     def _convert(self, batch: Batch) -> tuple[Rows, Batch, dict[str, Strays]]:
         columns, strays = {}, {}
-        cells = dict(zip(self.names, map(in_one_piece, batch.cells.columns), strict=True))
         for name, variable in self._variables.items():
-            columns[name], found = _read(cells[name], variable, batch.lines)
+            columns[name], found = _read(batch.cells[name], variable, batch.lines)
             strays |= {name: found} if found else {}
-        for name, array in cells.items() if self._marks else ():
-            if name not in self._marks:
-                cells[name] = _as_stored(array)
-            elif is_text(array):
-                numbers = plain_numbers(array, self._marks[name])
-                cells[name] = pa.array(columns[name] if numbers is None else numbers, from_pandas=True)
-        return Rows(pa.table(cells), columns, batch.share), batch, strays
-
-    def _numeric_columns(self) -> dict[str, str]:
-        """The decimal mark of each text column that has plain numbers, from its head if the model needs numbers."""
-        given, head = self._options.decimal, next(self._source.pieces())().cells
-        marks = dict.fromkeys(self.names, self._source.usual_decimal if given == "auto" else given)
-        marks |= {name: v.spelling.decimal if v.kind == Kind.NUMBER else "" for name, v in self._variables.items()}
-
-        def not_plain(cells: pa.Table, names: Iterable[str]) -> set[str]:
-            return {name for name in names if plain_numbers(in_one_piece(cells[name]), marks[name]) is None}
-
-        plain = {name for name, mark in marks.items() if mark and is_text(head[name])}
-        plain -= not_plain(head, plain)
-        if unproven := plain - self._variables.keys():
-            numbers = {name: marks[name] for name in plain}
-            for failed in self._source.map(lambda batch: not_plain(batch.cells, unproven), 1, numbers):
-                plain -= failed
-        return {name: marks[name] for name in plain}
+        return Rows(batch.cells, columns, batch.share), batch, strays
 
     def _settled(self, variables: Sequence[Variable]) -> dict[str, Variable]:
         """Each variable with the spelling to use for all of this file."""
@@ -180,13 +152,6 @@ def as_in_training(series: pd.Series, variable: Variable) -> Column:
         field = "decimal" if variable.kind == Kind.NUMBER else "date_order"
         spelling = replace(spelling, **{field: shown} if shown else {})  # type: ignore[arg-type]
     return _read(array, replace(variable, spelling=spelling), np.arange(1, len(array) + 1))[0]
-
-
-def _as_stored(array: pa.Array) -> pa.Array:
-    """Text in one type, whichever way its block was parsed."""
-    if not pa.types.is_dictionary(array.type):
-        return array
-    return without(array.dictionary, matches(array.dictionary, "")).take(array.indices)
 
 
 def _shown(cells: Cells, variable: Variable) -> tuple[str, bool]:

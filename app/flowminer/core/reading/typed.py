@@ -32,7 +32,9 @@ def declared_column(array: Array, missing_words: Sequence[str] = ()) -> Column:
     """Whole numbers too long for float64 become text, as do times of day. A time with a zone keeps its clock time."""
     types, stored = pa.types, array.type
     if is_text(array):
-        return Cells(array, missing_words).as_text()
+        column = Cells(array, missing_words).as_text()
+        # A dictionary may list levels that no row has.
+        return column.remove_unused_categories() if _has_unused_levels(column) else column
     if types.is_dictionary(stored):
         return declared_column(array.cast(stored.value_type), missing_words)
     if types.is_timestamp(stored) or types.is_date(stored):
@@ -46,6 +48,10 @@ def declared_column(array: Array, missing_words: Sequence[str] = ()) -> Column:
         if not (whole and (np.abs(numbers) >= 2**53).any()):
             return without_codes(numbers, missing_words)
     return Cells(as_texts(array), missing_words).as_text()
+
+
+def _has_unused_levels(column: pd.Categorical) -> bool:
+    return not np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.categories) + 1)[1:].all()
 
 
 def in_kind(array: Array, kind: Kind | None, missing_words: Sequence[str]) -> Column | Cells:

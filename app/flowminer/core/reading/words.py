@@ -33,7 +33,12 @@ def matches(texts: pa.Array, pattern: str) -> Bools:
 
 
 def is_missing_word(texts: pa.Array) -> Bools:
-    return to_mask(pc.is_in(pc.utf8_lower(texts), _MISSING_IN_NUMBERS))
+    """None of the words ends in a digit, which rules out most cells at a glance."""
+    starts, data = bytes_of(texts)
+    found = data.take(starts[1:] - 1, mode="clip") - np.uint8(ord("0")) > 9 if len(data) else np.ones(len(texts), bool)
+    found |= starts[1:] == starts[:-1]
+    found[found] = to_mask(pc.is_in(pc.utf8_lower(texts.filter(found)), _MISSING_IN_NUMBERS))
+    return found
 
 
 def without(texts: pa.Array, dropped: Bools) -> pa.Array:

@@ -13,8 +13,8 @@ _BY_SUFFIX = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".sav": "sav", ".zsav": 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def open_file(path: Path, options: ReadOptions, expected: Collection[str] = ()) -> Source:
-    """`expected` are names that the header is known to have."""
+def open_file(path: Path, options: ReadOptions, expected: Collection[str] = (), *, keep_blank: bool = False) -> Source:
+    """`expected` are names that the header is known to have. `keep_blank` keeps rows of empty cells."""
     if not path.is_file():
         cause = f"{path} is a folder" if path.is_dir() else f"There is no file {path}"
         raise DataError(f"{cause}. Set the path to where the file is now.")
@@ -29,7 +29,7 @@ def open_file(path: Path, options: ReadOptions, expected: Collection[str] = ()) 
     if start.startswith(_WORKBOOKS):
         from flowminer.core.reading.formats.workbook import Workbook
 
-        return Workbook(path, options, expected)
+        return Workbook(path, options, expected, keep_blank)
     by_content = (kind for mark, kind in _STATISTICAL.items() if start.startswith(mark))
     if kind := next(by_content, _BY_SUFFIX.get(path.suffix.lower())):
         from flowminer.core.reading.formats.statistical import StatisticalFile
@@ -41,7 +41,7 @@ def open_file(path: Path, options: ReadOptions, expected: Collection[str] = ()) 
         return ArffFile(path, options)
     from flowminer.core.reading.formats.delimited import DelimitedFile
 
-    return DelimitedFile(path, options, expected)
+    return DelimitedFile(path, options, expected, keep_blank)
 
 
 def damaged(path: Path, kind: str, error: Exception) -> DataError:

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,34 +20,31 @@ from flowminer.core.reading.formats.footer import FOOTER_ROWS, footer_start
 from flowminer.core.reading.formats.layout import SAMPLE_ROWS, find_layout
 from flowminer.core.reading.formats.page import is_blank
 from flowminer.core.reading.formats.ragged import fitted
-from flowminer.core.reading.formats.regular import parse_regular
+from flowminer.core.reading.formats.regular import Block, parse_regular
 from flowminer.core.reading.formats.text import HEAD_BYTES, TextFile
 from flowminer.core.reading.limits import MAX_ROW_BYTES, check_columns
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Batch, Oddity, Piece, Source
 from flowminer.core.reading.words import to_mask
+from flowminer.core.writing import unguarded
 
 _BLOCK_BYTES = 4 * 2**20
 _BYTES_PER_COLUMN = 2**15
 """A wide table gets larger blocks, since each column of each block costs a few calls."""
 _SAMPLE_BYTES = 2**15
 _DECLARED_DELIMITER = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\r?\n', re.IGNORECASE)
+_ESCAPE = re.compile(rb'\\(["\\])')
+_LEADING_APOSTROPHE = re.compile(rb"""'(?<![^\n\t,;|"]')""")
 _NOT_TABLES = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)', re.IGNORECASE)
-
-
-class _Block(NamedTuple):
-    data: bytes
-    first_line: int
-    share: float
 
 
 class DelimitedFile(Source):
     declares_types = False
     place = "line"
 
-    def __init__(self, path: Path, options: ReadOptions, expected: Collection[str] = ()) -> None:
+    def __init__(self, path: Path, options: ReadOptions, expected: Collection[str], keep_blank: bool) -> None:
         super().__init__()
-        self._text, self._options = TextFile(path, options.encoding), options
+        self._text, self._options, self._keep_blank = TextFile(path, options.encoding), options, keep_blank
         head = next(self._text.chunks(HEAD_BYTES))[0]
         self._only_returns = head.count(b"\r") > 10 * head.count(b"\n") or (b"\n" not in head and b"\r" in head)
         head = head.replace(b"\r", b"\n") if self._only_returns else head
@@ -67,7 +63,7 @@ class DelimitedFile(Source):
             if len(records) > 5:
                 break
         self._layout = layout = find_layout(records, options, self.place, expected)
-        self.name_columns(layout.names)
+        self.name_columns(unguarded(pa.array(layout.names, pa.string())).to_pylist())
         self.guesses |= layout.guesses
         self.messages += layout.messages
 
@@ -99,54 +95,63 @@ class DelimitedFile(Source):
                 self.guesses["encoding"] = self._text.encoding
             yield partial(self._batch, block, numbers, mark)
 
-    def _blocks(self, first_line: int, size: int) -> Iterator[_Block]:
+    def _chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """The text, with its line breaks and quotes in the usual form."""
+        held = b""
+        for chunk, share in self._text.chunks(size):
+            if self._only_returns:
+                chunk = chunk.replace(b"\r", b"\n")
+            if self._dialect.quoting == "backslash":
+                text = held + chunk
+                end = len(text.rstrip(b"\\")) if chunk else len(text)
+                chunk, held = _ESCAPE.sub(lambda match: match[1].replace(b'"', b'""'), text[:end]), text[end:]
+            yield chunk, share
+
+    def _blocks(self, first_line: int, size: int) -> Iterator[Block]:
         """Whole rows from that line on. A short end joins the block before it, so that a footer is in one piece."""
-        line, left, chunks = 1, b"", self._text.chunks(size)
+        line, left, chunks = 1, b"", self._chunks(size)
         ahead: tuple[bytes, float] | None = next(chunks)
         while ahead:
             (chunk, share), ahead = ahead, next(chunks, None)
             while ahead and len(ahead[0]) < HEAD_BYTES // 4:
                 chunk, ahead = chunk + ahead[0], next(chunks, None)
-            data = left + (chunk.replace(b"\r", b"\n") if self._only_returns else chunk)
+            data = left + chunk
             if not ahead:
                 data = data.removesuffix(b"\x1a")  # The end-of-file mark of DOS
                 data += b"" if data.endswith(b"\n") else b"\n"
             if line < first_line:
                 rest = _after_lines(data, first_line - line)
                 line, data = line + data.count(b"\n", 0, len(data) - len(rest)), rest
-            # What follows the last line break is left as it is until its line is whole.
-            if self._dialect.quoting == "backslash":
-                done, whole = left.rfind(b"\n") + 1, data.rfind(b"\n") + 1
-                escaped = re.sub(rb'\\(["\\])', lambda m: b'""' if m[1] == b'"' else m[1], data[done:whole])
-                data = data[:done] + escaped + data[max(whole, done) :]
             end = self._dialect.whole_rows(data, line, last=not ahead)
             block, left = data[:end], data[end:]
+            lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             if block or not ahead:
-                yield _Block(block, line, min(share, 0.999) if ahead else 1)
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                yield Block(block, line, lines, min(share, 0.999) if ahead else 1)
+            line += lines
             if len(left) > MAX_ROW_BYTES:
                 raise DataError(
                     f"The row on line {line} is longer than {MAX_ROW_BYTES >> 20} MB, the limit. "
                     "Look there for a quote that is not closed, and check that the file is a table."
                 )
 
-    def _batch(self, block: _Block, numbers: Collection[int], mark: str) -> Batch:
-        data, oddities = block.data, {}
+    def _batch(self, block: Block, numbers: Collection[int], mark: str) -> Batch:
+        oddities = {}
         if block.share == 1:
-            data, oddities[Oddity.FOOTER] = self._without_footer(block)
-        parse = partial(parse_regular, data, self._dialect, self.names, self._layout.fields)
-        if numbers and (parsed := parse(numbers, mark)):
-            return Batch(parsed[0], parsed[1] + block.first_line, block.share, oddities)
+            block, oddities[Oddity.FOOTER] = self._without_footer(block)
+        parse = partial(parse_regular, block, self._dialect, self.names, self._layout.fields)
+        is_guarded = _LEADING_APOSTROPHE.search(block.data)
+        if numbers and not is_guarded and (parsed := parse(numbers, mark)):
+            return Batch(*parsed, block.share, oddities)
         if parsed := parse():
-            cells, lines = parsed[0], parsed[1] + block.first_line
+            cells, lines = parsed
         else:
-            found = list(self._dialect.records(data.decode(), block.first_line))
+            found = list(self._dialect.records(block.data.decode(), block.first_line))
             records, odd = fitted(found, self._layout, self._options)
             oddities |= odd
             columns = zip(*(record.cells for record in records), strict=True) if records else [()] * len(self.names)
             cells = pa.table([pa.array([cell or None for cell in c], pa.string()) for c in columns], self.names)
             lines = np.array([record.line for record in records], np.int64)
-        blank = _rows_equal_to(cells, [""] * len(self.names))
+        blank = lines[:0] if self._keep_blank else _rows_equal_to(cells, [""] * len(self.names))
         header = [cell.strip() for cell in self._layout.header[: len(self.names)]]
         # In a table of words alone, a row can equal the header by chance.
         repeated = _rows_equal_to(cells, header) if header and self._layout.value_columns else blank[:0]
@@ -154,17 +159,22 @@ class DelimitedFile(Source):
         if len(blank) or len(repeated):
             kept = np.delete(np.arange(len(lines)), np.concatenate([blank, repeated]))
             cells, lines = cells.take(kept), lines[kept]
+        if is_guarded:
+            cells = pa.table(list(map(unguarded, cells.columns)), self.names)
         return Batch(cells, lines, block.share, oddities)
 
-    def _without_footer(self, block: _Block) -> tuple[bytes, list[int]]:
+    def _without_footer(self, block: Block) -> tuple[Block, list[int]]:
         data, line = block.data, block.first_line
-        if (found := self._dialect.row_ends(data)) is not None:
-            newlines, ends = found
+        if self._dialect.is_well_quoted(data):
+            newlines, ends = self._dialect.row_ends(data)
             filled = np.searchsorted(newlines[ends], len(data.rstrip(b' \t\r\n"' + self._dialect.delimiter.encode())))
             if (before := filled - 3 * (FOOTER_ROWS + (self._options.skip_footer or 0))) > 0:
                 data, line = data[newlines[ends[before]] + 1 :], line + int(ends[before]) + 1
         start, lines = footer_start(list(self._dialect.records(data.decode(), line)), self._layout, self._options)
-        return block.data[: len(block.data) - len(_after_lines(data, start - line))] if start else block.data, lines
+        if start:
+            kept = block.data[: len(block.data) - len(_after_lines(data, start - line))]
+            block = block._replace(data=kept, lines=start - block.first_line)
+        return block, lines
 
 
 def _after_lines(data: bytes, count: int) -> bytes:

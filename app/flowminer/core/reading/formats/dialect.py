@@ -21,7 +21,6 @@ _QUOTES = {"double": '"', "backslash": '"', "single": "'", "none": ""}
 _NUMBER_WITH_COMMA = re.compile(r"\W{0,2}\d[\d. ]*,\d+\W{0,2}")
 _FOREIGN = re.compile(r'[\t;|]|"|,(?![ \d])|(?<!\d),\d')
 """Left inside a field, these suggest that the fields were cut at the wrong character."""
-_NEWLINE, _RETURN = 10, 13
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
 
@@ -53,27 +52,33 @@ class Dialect:
         except csv.Error:
             raise DataError(f"Line {line} has a line break of another kind inside it. Save the file again.") from None
 
-    def row_ends(self, block: bytes) -> tuple[Ints, Ints] | None:
-        """Where each line ends, and which of those ends also end a row. None if a quote is not where CSV puts it."""
-        data = np.frombuffer(block, np.uint8)
-        newlines = np.flatnonzero(data == _NEWLINE)
-        if not self.quote or self.quote.encode() not in block:
-            return newlines, np.arange(len(newlines))
-        quotes = np.flatnonzero(data == ord(self.quote))
+    def has_quotes(self, block: bytes) -> bool:
+        return bool(self.quote) and self.quote.encode() in block
+
+    def is_well_quoted(self, block: bytes) -> bool:
+        """Whether every quote opens a field, closes one or is doubled, so that counting quotes finds the rows."""
+        data, quotes = np.frombuffer(block, np.uint8), self._quotes(block)
         borders = np.zeros(256, bool)
-        borders[[ord(self.delimiter), ord(self.quote), _NEWLINE, _RETURN]] = True
+        borders[list(f"{self.delimiter}{self.quote}\r\n".encode())] = True
         outside = (data.take(quotes[::2] - 1, mode="clip"), data.take(quotes[1::2] + 1, mode="clip"))
-        if not all(borders.take(side).all() for side in outside):
-            return None
-        return newlines, np.flatnonzero(np.searchsorted(quotes, newlines) % 2 == 0)
+        return all(borders.take(side).all() for side in outside)
+
+    def row_ends(self, block: bytes) -> tuple[Ints, Ints]:
+        """In a well-quoted block: where each line ends, and which of those ends also end a row."""
+        newlines = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        return newlines, np.flatnonzero(np.searchsorted(self._quotes(block), newlines) % 2 == 0)
+
+    def _quotes(self, block: bytes) -> Ints:
+        found = self.has_quotes(block)
+        return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(self.quote)) if found else np.arange(0)
 
     def whole_rows(self, block: bytes, first_line: int, *, last: bool) -> int:
         """How many bytes at the start of the block are whole rows. Refuses a quote that swallows the rows after it."""
         end = block.rfind(b"\n") + 1
-        if not self.quote or self.quote.encode() not in block:
+        if not self.has_quotes(block):
             return end
-        if (found := self.row_ends(block)) is not None:
-            newlines, ends = found
+        if self.is_well_quoted(block):
+            newlines, ends = self.row_ends(block)
             whole = int(newlines[ends[-1]]) + 1 if len(ends) else 0
             if not last or whole == len(block):
                 return whole
@@ -110,7 +115,7 @@ def guess_delimiter(sample: str, quoting: str) -> str:
     numbers = [line for line in rest if "," in line]
     if best == "," and "," not in first and numbers and all(map(_NUMBER_WITH_COMMA.fullmatch, numbers)):
         return ";"  # One column, with decimal commas.
-    if scores.get(best, 0) < 0.3 and rest and _score(sample, spaced := Dialect(" ", quoting)) > 0.9:
+    if scores.get(best, 0) < 0.3 and rest and _score(sample, spaced := Dialect(" ", quoting)) > 0.8:
         # Words have spaces too, so it takes a column of numbers to show that spaces separate fields.
         rows = [record.cells for record in islice(spaced.records(sample), 1, 50) if record.cells]
         columns = zip(*rows, strict=False)

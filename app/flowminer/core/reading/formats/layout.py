@@ -45,11 +45,12 @@ def find_layout(records: Sequence[Record], options: ReadOptions, place: str, exp
 
     found = {"skip_lines": page.lines[first] - 1, "header_rows": header_rows, "skip_after_header": skipped or None}
     guesses = {name: value for name, value in found.items() if getattr(options, name) is None and value is not None}
-    past_sample = page.lines[-1] + 1 + sum(cell.count("\n") for cell in page.rows[-1])
+    above = records[first : start + skipped]
+    first_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else page.lines[first]
     return Layout(
         names,
         max(len(names), page.fields if header and extent(page.body[-1]) <= len(names) else 0),
-        page.lines[start + skipped] if data else past_sample,
+        first_line,
         header[-1] if header else [],
         frozenset(page.value_columns),
         guesses,

@@ -75,7 +75,9 @@ class Page:
             wide = [index for index, row in enumerate(rows[:50]) if self.is_wide(row)] or [0]
             return max(wide[:5], key=lambda index: self._rank(index)[:2])
         start = next((index for index, row in enumerate(rows) if self._is_data(row)), len(rows))
-        labels = [i for i, row in enumerate(rows[:start]) if self.is_wide(row) and (not i or self._tally(row)[1])]
+        if (header := self._header_after_gap(start)) is not None:
+            return header
+        labels = [index for index, row in enumerate(rows[:start]) if self._may_be_header(row, index)]
         best = max(labels, key=self._rank, default=None)
         if start < len(rows) and self.holds_names(start):
             return best if best is not None and _filled(rows[best]) >= _filled(rows[start]) else start
@@ -89,7 +91,8 @@ class Page:
         if len(self.rows) == 1:
             return True
         if self.value_columns:
-            return not self._tally(row)[0] or self._names_in_digits(index)
+            values, words = self._tally(row)
+            return words >= values or self._names_in_digits(index)
         # Among words alone, a row is data if each of its words comes again in its column.
         below = [other for other in self.rows[index + 1 :] if other != row]
         columns = zip(row, zip_longest(*below), strict=False)
@@ -126,6 +129,19 @@ class Page:
         place = index if self.fields == 1 else 0
         is_candidate = fits and not is_units and not _is_caption(row)
         return is_candidate, len(texts_in(row[: self.fields])), not has_values, gaps, place
+
+    def _may_be_header(self, row: Row, index: int) -> bool:
+        words = self._tally(row)[1]
+        return (self.is_wide(row) and (words > 0 or index == 0)) or (words > 1 and len(row) == self.fields)
+
+    def _header_after_gap(self, start: int) -> int | None:
+        """A short block such as "Year,2024" may stand above the table, set off by a blank line."""
+        for index in range(start + 1, min(start + 15, len(self.rows) // 3 + 1)):
+            row = self.rows[index]
+            if self.lines[index] - self.lines[index - 1] > 1:
+                is_names = len(texts_in(row)) >= len(self._used) and all(sort_of(c) == "word" for c in texts_in(row))
+                return index if is_names and row not in self.rows[:index] else None
+        return None
 
     def _is_lower_header(self, index: int) -> bool:
         """Whether this row has the names, and the one above only groups them."""

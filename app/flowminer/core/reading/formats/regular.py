@@ -1,6 +1,7 @@
 """The fast way through a block of text: Arrow's parser, for rows that all have the same number of fields."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,18 +15,27 @@ _USUAL_MISSING_WORDS = ["", "NA", "N/A", "NULL", "null", "?", ".", "\\N", "#N/A"
 _CACHED_BYTES = 2**18
 
 
-def parse_regular(
-    data: bytes, dialect: Dialect, names: Sequence[str], fields: int, numbers: Collection[int] = (), mark: str = "."
-) -> tuple[pa.Table, Ints] | None:
-    """The cells as text, and each row's line counted from 0. None if the block is irregular.
+class Block(NamedTuple):
+    """Whole rows of UTF-8."""
 
-    The columns at the positions `numbers` come as float64, and the block counts as irregular if that would hide anything.
+    data: bytes
+    first_line: int
+    lines: int
+    share: float
+
+
+def parse_regular(
+    block: Block, dialect: Dialect, names: Sequence[str], fields: int, numbers: Collection[int] = (), mark: str = "."
+) -> tuple[pa.Table, Ints] | None:
+    """The cells as text, and each row's line. None if the block is irregular.
+
+    The columns at the positions `numbers` come as float64, and then a block where that would hide anything is irregular.
     """
+    data, is_quoted = block.data, dialect.has_quotes(block.data)
     if dialect.delimiter == " " or not data or (numbers and _has_leading_zeros(data, dialect.delimiter)):
         return None
-    if (found := dialect.row_ends(data)) is None:
+    if is_quoted and not dialect.is_well_quoted(data):
         return None
-    newlines, ends = found
     text = pa.dictionary(pa.int32(), pa.string()) if numbers else pa.string()
     types = {str(index): pa.float64() if index in numbers else text for index in range(len(names))}
     types |= {str(index): pa.null() for index in range(len(names), fields)}
@@ -35,8 +45,8 @@ def parse_regular(
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(types)),
             csv.ParseOptions(
                 delimiter=dialect.delimiter,
-                quote_char=dialect.quote if dialect.quote and dialect.quote.encode() in data else False,
-                newlines_in_values=len(ends) < len(newlines),
+                quote_char=is_quoted and dialect.quote,
+                newlines_in_values=is_quoted,
             ),
             csv.ConvertOptions(
                 check_utf8=False,
@@ -48,13 +58,15 @@ def parse_regular(
         )
     except pa.ArrowInvalid:
         return None
-    lines = np.append(0, ends[:-1] + 1)
-    if len(lines) != len(cells):  # Arrow skips empty lines.
+    lines = np.arange(block.lines)
+    if len(lines) != len(cells):  # A value spans lines, or Arrow skipped empty ones.
+        newlines, ends = dialect.row_ends(data)
         lengths = np.diff(newlines[ends], prepend=-1) - 1
-        lines = lines[lengths > (np.frombuffer(data, np.uint8)[newlines[ends] - 1] == ord("\r"))]
+        is_empty = lengths <= (np.frombuffer(data, np.uint8)[newlines[ends] - 1] == ord("\r"))
+        lines = np.append(0, ends[:-1] + 1)[~is_empty]
     if len(lines) != len(cells) or (numbers and _may_have_blank_rows(cells, numbers)):
         return None
-    return pa.table(cells.columns[: len(names)], names), lines
+    return pa.table(cells.columns[: len(names)], names), lines + block.first_line
 
 
 def _has_leading_zeros(block: bytes, delimiter: str) -> bool:

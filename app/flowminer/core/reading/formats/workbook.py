@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,8 @@ from flowminer.core.results import Message
 from flowminer.core.variables import level_text
 
 Row = tuple[int, list[Any]]
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*><[^/]')
 _BYTES_PER_CELL = 64
 """While the library holds a sheet."""
 
@@ -34,11 +35,11 @@ _BYTES_PER_CELL = 64
 class Workbook(Source):
     declares_types = False
 
-    def __init__(self, path: Path, options: ReadOptions, expected: Collection[str] = ()) -> None:
+    def __init__(self, path: Path, options: ReadOptions, expected: Collection[str], keep_blank: bool) -> None:
         super().__init__()
         try:
             _check_archive(path)
-            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
                 rows = self._choose_sheet(book, options.sheet)
         except PasswordError:
             raise DataError(f"{path.name} is protected by a password. Save a copy without one.") from None
@@ -55,6 +56,10 @@ class Workbook(Source):
         header = [cell or None for cell in layout.header]
         repeated = {line for line, cells in rows if cells == header} if layout.value_columns else set()
         rows = [row for row in rows if row[0] not in repeated]
+        if keep_blank and rows:
+            filled, blank = dict(rows), [None] * len(rows[0][1])
+            lines = range(layout.first_line, rows[-1][0] + 1)
+            rows = [(line, filled.get(line, blank)) for line in lines if line not in repeated]
         columns = zip(*(cells for _, cells in rows), strict=True) if rows else [()] * len(self.names)
         mark = "," if options.decimal == "," else "."
         cells = pa.table([cell_array(column, mark) for column in islice(columns, len(self.names))], self.names)
@@ -100,19 +105,29 @@ def _check_archive(path: Path) -> None:
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 with archive.open(name) as sheet:
-                    if corners := _DIMENSION.search(sheet.read(4096)):
-                        _check_sheet(path, *corners.groups())
+                    _check_sheet(path, sheet)
 
 
-def _check_sheet(path: Path, left: bytes, top: bytes, right: bytes, bottom: bytes) -> None:
-    first, last = (sum((letter - 64) * 26**power for power, letter in enumerate(c[::-1])) for c in (left, right))
-    rows, columns = int(bottom) - int(top) + 1, last - first + 1
+def _check_sheet(path: Path, sheet: IO[bytes]) -> None:
+    start = sheet.read(4096)
+    stated = _DIMENSION.search(start)
+    rows, columns = _reach([(stated[1], stated[2])] if stated else [])
+    if rows * columns > MAX_SHEET_CELLS / 10:
+        # The stated size also counts cells that are only formatted, which take no memory.
+        chunks = chain([start], iter(partial(sheet.read, 2**22), b""))
+        rows, columns = map(max, zip(*(_reach(_FILLED_CELL.findall(chunk)) for chunk in chunks), strict=True))
     if rows * columns > MAX_SHEET_CELLS:
         raise DataError(
-            f"A sheet of {path.name} reaches to cell {(right + bottom).decode()}, past the limit of "
-            f"{MAX_SHEET_CELLS:,} cells. Delete the rows and columns outside the table, or save the sheet as CSV."
+            f"A sheet of {path.name} reaches to row {rows:,} and column {columns:,}, past the limit of "
+            f"{MAX_SHEET_CELLS:,} cells. Delete what lies outside the table, or save the sheet as CSV."
         )
     check_size(rows, columns, rows * columns * _BYTES_PER_CELL)
+
+
+def _reach(cells: Sequence[tuple[bytes, bytes]]) -> tuple[int, int]:
+    """The last row and column among cells named as in (b"AB", b"12"), which come in the order of their rows."""
+    letters = max({column for column, _ in cells}, key=lambda column: (len(column), column), default=b"")
+    return int(cells[-1][1]) if cells else 0, sum((c - 64) * 26**power for power, c in enumerate(letters[::-1]))
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
