@@ -16,6 +16,7 @@ from tests.support import run
 
 COLUMNS = {
     "=name": ["=1+1", "@SUM(A1)", "'=x", 'a, "b"\nc', "+44 (20) 79"],
+    "markup": ["<r><b></r>", "http://x.test", "{=1}", "a&b", "ž"],
     "card": ["9007199254740993", "9007199254740994", None, "0000000000000001", "9007199254740995"],
     "x": [0.1, 12345678901.0, None, -1e-300, 3.0],
     "day": [datetime(2024, 1, 31), datetime(2024, 1, 2, 3, 4, 5), None, datetime(1850, 1, 1), datetime(2000, 1, 1)],
@@ -57,7 +58,7 @@ def test_csv_numbers_keep_every_digit(tmp_path_factory, numbers):
 @pytest.mark.parametrize("frame", [pd.DataFrame({"t": ["x" * 40_000]}), pd.DataFrame({"x": np.zeros(2**20)})])
 def test_what_excel_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, frame):
     path = saved(tmp_path, "old", "t.xlsx")
-    with pytest.raises(DataError, match="Save as .csv"):
+    with pytest.raises(DataError, match="Save as"):
         write_table(frame, path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 

@@ -18,6 +18,8 @@ LONG_NUMBER = "Kept as text, since a number would lose digits."
 _ID_WORDS = {"id", "uuid", "guid", "ид"}
 _KEY_WORDS = {"key", "no", "nr", "num", "number", "code", "row", "ref", "číslo", "kód", "номер", "код"}
 _KEY_NAMES = re.compile(
+    r"order|obs|case|seqn|serial|record|account|index|idx|#|№|unnamed: ?\d+|[cprsu]id|\w{3,}[^aeiou]id|row(num|names)"
+)
     r"order|obs|case|seqn|serial|record|account|#|№|unnamed: ?\d+|index|idx|[cprsu]id|\w{3,}[^aeiou]id|row(?:num|number|names)"
 )
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "psč", "phone", "ssn", "isbn", "ean", "sku", "iban", "ičo"}
@@ -103,7 +105,7 @@ def _is_spread(distinct: int, rows: int) -> bool:
 
 
 def _text_role(name: str, column: pd.Categorical) -> tuple[Role, str]:
-    rows, distinct = np.count_nonzero(~is_missing(column)), len(column.categories)
+    rows, distinct = int(np.count_nonzero(~is_missing(column))), len(column.categories)
     if _is_id_name(_words(name)) and _is_spread(distinct, rows):
         return Role.ID, "it is an id, by its name and values"
     unique = rows >= _FEWEST_ROWS and distinct >= 0.95 * rows

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -182,45 +183,59 @@ def _parquet_writer(path: Path) -> Iterator[Write]:
 def _excel_writer(path: Path) -> Iterator[Write]:
     import xlsxwriter
 
-    # Text is only ever written as text, so nothing in it can become a formula or a link.
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet, written = book.add_worksheet("Data"), 0
-        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        yield _Sheet(book).write
 
-        def write_cell(row: int, column: int, value: object) -> None:
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, float):
-                sheet.write_number(row, column, value)
-            elif isinstance(value, datetime.datetime) and value.year > 1900:
-                sheet.write_datetime(row, column, value, day if value.time() == datetime.time() else moment)
-            elif sheet.write_string(row, column, str(value)):
-                raise DataError(
-                    f"Row {row:,} has text of over {EXCEL_CHARACTERS:,} characters, more than an Excel cell holds. "
-                    "Save as .csv or .parquet."
-                )
 
-        def write(table: pa.Table) -> None:
-            nonlocal written
-            if written + len(table) > EXCEL_ROWS or table.num_columns > EXCEL_COLUMNS:
-                raise DataError(
-                    f"An Excel sheet holds {EXCEL_ROWS:,} rows of {EXCEL_COLUMNS:,} columns, and this table is larger. "
-                    "Save as .csv or .parquet."
-                )
-            if not written:
-                sheet.freeze_panes(1, 0)
-                for column, name in enumerate(table.column_names):
-                    is_date = pa.types.is_temporal(table.schema.types[column])
-                    sheet.set_column(column, column, min(max(len(name) + 2, 19 if is_date else 11), 40))
-                    sheet.write_string(0, column, name, book.add_format({"bold": True}))
-            for rows in row_blocks(len(table), 8 * table.num_columns):
-                for cells in zip(*map(_excel_values, table[rows].columns), strict=True):
-                    written += 1
-                    for column, value in enumerate(cells):
-                        if value is not None:
-                            write_cell(written, column, value)
+class _Sheet:
+    """Text is only ever written as text, so nothing in it can become a formula or a link."""
 
-        yield write
+    def __init__(self, book: Any) -> None:
+        self._sheet, self._rows = book.add_worksheet("Data"), 0
+        self._bold = book.add_format({"bold": True})
+        self._day = book.add_format({"num_format": "yyyy-mm-dd"})
+        self._moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+
+    def write(self, table: pa.Table) -> None:
+        if self._rows + len(table) > EXCEL_ROWS or table.num_columns > EXCEL_COLUMNS:
+            raise DataError(
+                f"An Excel sheet holds {EXCEL_ROWS:,} rows of {EXCEL_COLUMNS:,} columns, and this table is larger. "
+                "Save as .csv or .parquet."
+            )
+        if not self._rows:
+            self._write_header(table.schema)
+        for rows in row_blocks(len(table), 8 * table.num_columns):
+            for cells in zip(*map(_excel_values, table[rows].columns), strict=True):
+                self._rows += 1
+                for column, value in enumerate(cells):
+                    if value is not None:
+                        self._write_cell(self._rows, column, value)
+
+    def _write_header(self, schema: pa.Schema) -> None:
+        self._sheet.freeze_panes(1, 0)
+        for column, field in enumerate(schema):
+            least = 19 if pa.types.is_temporal(field.type) else 11
+            self._sheet.set_column(column, column, min(max(len(field.name) + 2, least), 40))
+            self._sheet.write_string(0, column, field.name, self._bold)
+
+    def _write_cell(self, row: int, column: int, value: object) -> None:
+        sheet = self._sheet
+        if isinstance(value, float):
+            sheet.write_number(row, column, value)
+        elif isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        elif isinstance(value, datetime.datetime) and value.year > 1900:
+            sheet.write_datetime(row, column, value, self._day if value.time() == datetime.time() else self._moment)
+        elif len(text := str(value)) > EXCEL_CHARACTERS:
+            raise DataError(
+                f"Row {row:,} has text of over {EXCEL_CHARACTERS:,} characters, more than an Excel cell holds. "
+                "Save as .csv or .parquet."
+            )
+        elif text.startswith("<r>") and text.endswith("</r>"):
+            # The library would take this for its own markup, and copy it into the file unescaped.
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            sheet.write_string(row, column, text)
 
 
 def _excel_values(column: pa.ChunkedArray) -> list[object]:

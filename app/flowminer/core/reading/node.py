@@ -45,7 +45,7 @@ class TableReader(Node):
             _check_levels(variables[name], table)
         return replace(table, variables=dict(variables))
 
-    def describe(self, inputs: Sequence[Variables]) -> Variables:
+    def describe(self, inputs: Sequence[Variables]) -> Variables | None:
         return self.table(whole=False).variables
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:

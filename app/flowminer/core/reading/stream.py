@@ -81,7 +81,8 @@ class TableStream:
         ]
 
     def _convert(self, batch: Batch) -> tuple[Rows, Batch, dict[str, Strays]]:
-        columns, strays = {}, {}
+        columns = {}
+        strays: dict[str, Strays] = {}
         for name, variable in self._variables.items():
             columns[name], found = _read(batch.cells[name], variable, batch.lines)
             strays |= {name: found} if found else {}

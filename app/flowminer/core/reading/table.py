@@ -191,7 +191,7 @@ def _table(
         if column.unsettled:
             variable = replace(variable, role=Role.REJECTED, note="")
         notes = filter(None, [variable.note, *column.notes, details.get("note")])
-        variables[name] = replace(variable, **details | {"note": " ".join(notes), "spelling": column.spelling})
+        variables[name] = replace(replace(variable, **details), note=" ".join(notes), spelling=column.spelling)
     guesses = dict(source.guesses)
     for name in ("decimal", "date_order"):
         if getattr(options, name) == "auto" and (used := agreed(getattr(c.spelling, name) for c in read.values())):

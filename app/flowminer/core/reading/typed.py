@@ -1,6 +1,7 @@
 """Columns whose type is declared: by Parquet, SAS, a database or a DataFrame."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from flowminer.core.reading.interpret import without_codes
 from flowminer.core.variables import Kind
 from flowminer.core.writing import as_texts, to_arrow
 
-Array = pa.Array | pa.ChunkedArray
+Array: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def is_text(array: Array) -> bool:
@@ -32,9 +33,7 @@ def declared_column(array: Array, missing_words: Sequence[str] = ()) -> Column:
     """Whole numbers too long for float64 become text, as do times of day. A time with a zone keeps its clock time."""
     types, stored = pa.types, array.type
     if is_text(array):
-        column = Cells(array, missing_words).as_text()
-        # A dictionary may list levels that no row has.
-        return column.remove_unused_categories() if _has_unused_levels(column) else column
+        return _without_unused_levels(Cells(array, missing_words).as_text())
     if types.is_dictionary(stored):
         return declared_column(array.cast(stored.value_type), missing_words)
     if types.is_timestamp(stored) or types.is_date(stored):
@@ -50,8 +49,10 @@ def declared_column(array: Array, missing_words: Sequence[str] = ()) -> Column:
     return Cells(as_texts(array), missing_words).as_text()
 
 
-def _has_unused_levels(column: pd.Categorical) -> bool:
-    return not np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.categories) + 1)[1:].all()
+def _without_unused_levels(column: pd.Categorical) -> Column:
+    """A dictionary may list levels that no row has."""
+    counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.categories) + 1)[1:]
+    return column if counts.all() else column.remove_unused_categories()
 
 
 def in_kind(array: Array, kind: Kind | None, missing_words: Sequence[str]) -> Column | Cells:

@@ -28,8 +28,11 @@ class ArffFile(Source):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__()
         self._text = TextFile(path, options.encoding)
-        names, self._types, self._zeros = [], [], []
-        for self._data_line, line, _ in self._lines():
+        names = []
+        self._types: list[str] = []
+        self._zeros: list[str] = []
+        for number, line, _ in self._lines():
+            self._data_line = number
             if line.lower().startswith("@data"):
                 break
             if attribute := _ATTRIBUTE.match(line):

@@ -18,7 +18,7 @@ from flowminer.core.errors import DataError
 from flowminer.core.reading.formats.dialect import Dialect, guess_delimiter, guess_quoting
 from flowminer.core.reading.formats.footer import FOOTER_ROWS, footer_start
 from flowminer.core.reading.formats.layout import SAMPLE_ROWS, find_layout
-from flowminer.core.reading.formats.page import is_blank
+from flowminer.core.reading.formats.page import Record, is_blank
 from flowminer.core.reading.formats.ragged import fitted
 from flowminer.core.reading.formats.regular import Block, parse_regular
 from flowminer.core.reading.formats.text import HEAD_BYTES, TextFile
@@ -55,7 +55,7 @@ class DelimitedFile(Source):
         )
         self.usual_decimal = "," if self._dialect.delimiter == ";" else "."
 
-        records = []
+        records: list[Record] = []
         for block in self._blocks(skipped + 1, HEAD_BYTES):
             found = self._dialect.records(block.data.decode(), block.first_line)
             records += islice((record for record in found if not is_blank(record.cells)), SAMPLE_ROWS)

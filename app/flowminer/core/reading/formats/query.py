@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from flowminer.core.writing import as_texts
 
 HEAD_ROWS = 1000
 _CELLS_PER_FETCH = 500_000
+_STREAMED = {"stream_results": True, "max_row_buffer": 20_000}
 _SQLITE_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _WRITING_WORDS = {
     "INSERT",
@@ -101,7 +103,8 @@ class QueryResult(Source):
         self.total_rows, size = 0, max(_CELLS_PER_FETCH // len(self.names), 100)
         random = np.random.default_rng(request.seed)
         parts, draws, held, most = [], np.empty(0), 0, request.most_rows if request.seed else None
-        while self.total_rows != limit and (rows := result.fetchmany(min(size, (limit or np.inf) - self.total_rows))):
+        remaining = islice(result, limit)
+        while rows := list(islice(remaining, size)):
             self.total_rows += len(rows)
             parts.append(pa.table([_array(cells) for cells in zip(*rows, strict=True)], self.names))
             held += parts[-1].nbytes
@@ -154,12 +157,11 @@ def _execute(connection: sql.Connection, request: Request, limit: int | None) ->
         connection.exec_driver_sql("SET TRANSACTION READ ONLY")
     if not request.query:
         statement = _select_all(connection, request.table or "").limit(limit)
-        return connection.execute(statement, execution_options={"stream_results": True})
+        return connection.execute(statement, execution_options=_STREAMED)
     if backend == "sqlite":
         connection.connection.set_authorizer(lambda action, *_: 0 if action in _SQLITE_READS else sqlite3.SQLITE_DENY)
     # With no parameters, a colon or a percent sign in the query is left alone.
-    options = {"stream_results": True, "no_parameters": True}
-    return connection.exec_driver_sql(request.query, execution_options=options)
+    return connection.exec_driver_sql(request.query, execution_options=_STREAMED | {"no_parameters": True})
 
 
 def _select_all(connection: sql.Connection, name: str) -> sql.Select[Any]:

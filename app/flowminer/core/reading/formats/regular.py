@@ -29,7 +29,7 @@ def parse_regular(
 ) -> tuple[pa.Table, Ints] | None:
     """The cells as text, and each row's line. None if the block is irregular.
 
-    The columns at the positions `numbers` come as float64, and then a block where that would hide anything is irregular.
+    The columns at the positions `numbers` come as float64; a block where that would hide anything is irregular.
     """
     data, is_quoted = block.data, dialect.has_quotes(block.data)
     if dialect.delimiter == " " or not data or (numbers and _has_leading_zeros(data, dialect.delimiter)):

@@ -39,7 +39,7 @@ class Workbook(Source):
         super().__init__()
         try:
             _check_archive(path)
-            with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 rows = self._choose_sheet(book, options.sheet)
         except PasswordError:
             raise DataError(f"{path.name} is protected by a password. Save a copy without one.") from None
@@ -132,7 +132,7 @@ def _reach(cells: Sequence[tuple[bytes, bytes]]) -> tuple[int, int]:
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
     """The rows that are not blank, with their numbers on the sheet."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows = enumerate(sheet.to_python(empty_as_none=True), sheet.start[0] + 1 if sheet.start else 1)
     return [row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1])]
 
