@@ -182,7 +182,8 @@ def test_export_gives_an_assessments_champion(fitted, tmp_path):
     flow.add("compare", "assessment", "weak", "model").save(tmp_path / "flow.toml")
     export = ("export", tmp_path / "flow.toml", "compare", "--out", tmp_path / "export")
     assert flowminer_command(*export, "--as", "model").status == 0
-    assert (champion := flowminer.load_model(tmp_path / "export")) == flowminer.load_model(fitted / "model.json")
+    champion = flowminer.load_model(tmp_path / "export")
+    assert champion == flowminer.load_model(fitted / "model.json")
     assert flowminer_command(*export, "--as", "sql", "--dialect", "sqlite", "--table", "new rows").status == 0
     with closing(sqlite3.connect(":memory:")) as connection:
         mixed_table(20).to_sql("new rows", connection, index=False)
@@ -217,6 +218,17 @@ def test_an_export_that_holds_training_rows_says_so_first(fitted, tmp_path):
     refusal = flowminer_command(*export, "sql")
     assert (refusal.status, "Export it as Python" in refusal.err, (tmp_path / "near.txt").exists()) == (1, True, False)
     assert warning in flowminer_command(*export, "python").err
+
+
+def test_export_says_where_a_path_starts_and_refuses_a_forecast(fitted, tmp_path):
+    flow, session = flowminer.load(fitted / "flow.toml"), Session(Cache(), lambda event: None)
+    flow.add("more", "data_source", **flow.nodes["data"].settings).add("both", "append", "data", "more")
+    (warning,) = export_warnings(session, flow.add("later", "regression", "both"), "later")
+    assert "starts from the columns that 'both' gives" in warning
+    series = pd.DataFrame({"month": pd.date_range("2020-01-01", periods=14, freq="MS"), "sales": np.arange(14.0) % 5})
+    flow = source_flow(tmp_path, series, "sales", month={"role": "time"}).add("next", "forecast", "data", horizon=2)
+    with pytest.raises(flowminer.DataError, match="does not score row by row"):
+        export_warnings(session, flow, "next")
 
 
 def test_run_writes_a_report(fitted, tmp_path):

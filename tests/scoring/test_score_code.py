@@ -3,6 +3,7 @@
 import ast
 import itertools
 import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -214,6 +215,16 @@ def test_sqlite_scores_a_view_of_text_and_names_a_missing_column():
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         connection.execute(sql_code(model, "sqlite", "other"))
     connection.close()
+
+
+def test_sqlite_does_the_same_work_for_each_row_however_many_there_are():
+    query, steps = sql_code(formula_model(VALUES, ["log(x + 1) * 2"]), "sqlite"), []
+    for rows in (200, 2000):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            pd.DataFrame({"x": range(rows)}).to_sql("data", connection)
+            connection.set_progress_handler(lambda rows=rows: steps.append(rows), 100)
+            assert len(connection.execute(query).fetchall()) == rows
+    assert steps.count(2000) < 11 * steps.count(200)
 
 
 def test_every_database_reads_a_number_as_the_very_same_double(engines):

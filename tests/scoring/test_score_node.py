@@ -82,6 +82,21 @@ def test_only_training_rows_shape_the_baselines(tmp_path):
     assert second.score(altered)["_UNSEEN_"].tolist() == [0, 1] * 100
 
 
+def test_balancing_the_training_rows_is_not_taken_for_drift(tmp_path):
+    table = mixed_table(4000)
+    table["buy"] = np.where(table["age"] > 55, "yes", "no")
+    flow = source_flow(tmp_path, table, "buy").add("even", "sample", "data", method="balance")
+    node = run(flow.add("model", "regression", "even").add("score", "score", "model", "data"))["score"]
+    assert node.tables["inputs"]["stability_index"].max() < 0.1
+
+
+def test_a_champion_gets_the_baselines_of_its_own_source(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(300), "buy").add("weak", "regression", "data", ridge=1e6)
+    flow.add("other", "data_source", **flow.nodes["data"].settings).add("strong", "regression", "other")
+    outcome = run(flow.add("compare", "assessment", "weak", "strong"))
+    assert list(outcome["compare"].model.provenance.nodes) == ["other", "strong"]
+
+
 def test_the_stability_index_is_the_textbook_sum():
     variable = Variable("x", Kind.TEXT, level=Level.NOMINAL)
     baseline = Baseline.of(variable, to_column(pd.Series(["a"] * 500 + ["b"] * 300 + [None] * 200)), None)

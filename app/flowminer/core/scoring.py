@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from flowminer.core.baseline import MODERATE_DRIFT, Baseline
+from flowminer.core.baseline import LARGE_DRIFT, MODERATE_DRIFT, Baseline
 from flowminer.core.charts import Guide, ranked_bars
 from flowminer.core.columns import UNSEEN, Column, Columns, Floats, count_levels, encode, is_missing
 from flowminer.core.dataset import Dataset
@@ -127,8 +127,11 @@ class Tally:
         if model.baselines and self.rows:
             inputs = results.tables["inputs"] = pd.DataFrame(map(self._input_line, model.baselines))
             indexes = inputs.set_index("variable")["stability_index"].dropna().to_dict()
-            bars = ranked_bars("Drift from the training rows", "Population stability index", indexes)
-            results.charts["drift"] = replace(bars, guides=[Guide("moderate drift", y=MODERATE_DRIFT)])
+            bars = ranked_bars("Drift from the training rows", "Population stability index", indexes, most=15)
+            note = (
+                f"Drift is moderate from {MODERATE_DRIFT}, the dashed line, and large from {LARGE_DRIFT}. {bars.note}"
+            )
+            results.charts["drift"] = replace(bars, guides=[Guide(y=MODERATE_DRIFT)], note=note.strip())
             results.messages += self._messages(inputs)
         return results
 

@@ -103,6 +103,8 @@ _SQLITE = {
     "date": "CASE WHEN DATE(SUBSTR(a0, 1, 10), '+0 days') = SUBSTR(a0, 1, 10) "
     "THEN STRFTIME('%Y-%m-%d %H:%M:%f', a0) END",
     "missing_date": "NULL",
+    # QUOTE keeps every digit of a number, where JSON_QUOTE keeps 15.
+    "as_json": "CASE TYPEOF(a0) WHEN 'real' THEN QUOTE(a0) ELSE JSON_QUOTE(a0) END",
 }
 _POSTGRES = {
     "remainder": "(a0 - a1 * TRUNC(a0 / NULLIF(a1, 0)))",
@@ -140,7 +142,7 @@ class Dialect:
     fence: str = ""
     """Keeps the planner from pasting a stage's expressions into each place that uses them."""
     pack: str = ""
-    """The source row as one value. A dialect with none joins the scores back to the rows by their inputs."""
+    """The source row as one value. With none, the stages are a subquery that runs for each row."""
     unpack: str = ""
     most_columns: int = sys.maxsize
 

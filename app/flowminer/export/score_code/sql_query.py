@@ -36,14 +36,11 @@ class Query:
         self.dialect = dialect
         self._columns: dict[str, Term] = {}
         self._stages: dict[str, int] = {}
-        self._inputs: list[str] = []
         self._names: dict[str, str] = {}
         self._taken = dict.fromkeys([ROW, SOURCE, "rest", "done"])
 
     def input(self, name: str, formula: str) -> Term:
-        column = self._column(name, Term(formula.format(f"{SOURCE}.{self.dialect.identifier(name)}")), 0)
-        self._inputs.append(column.text)
-        return column
+        return self._column(name, Term(formula.format(f"{SOURCE}.{self.dialect.identifier(name)}")), 0)
 
     def named(self, term: Term, name: str = "part") -> Term:
         """The term as a column, which is computed once however often it is used."""
@@ -74,36 +71,27 @@ class Query:
         return self.chain(lambda texts: f"({spaced(texts, f'{operator} ')})", terms)
 
     def text(self, table: str, outputs: Mapping[str, Term]) -> str:
-        dialect, source = self.dialect, f"{table} AS {SOURCE}"
-        added = [f"{term.text} AS {dialect.identifier(name)}" for name, term in outputs.items()]
-        if not self._inputs:
+        """The whole query: every column of `table`, then the outputs and none of the working columns."""
+        source, names = f"{table} AS {SOURCE}", list(map(self.dialect.identifier, outputs))
+        added = [f"{term.text} AS {name}" for name, term in zip(names, outputs.values(), strict=True)]
+        if not any(term.reads for term in outputs.values()):
             return _select([f"{SOURCE}.*", *added], source) + "\n"
-        stages = self._stage_queries(source, outputs.values())
-        last = f"flowminer_{len(stages)}"
-        if dialect.pack:
-            final = _select([dialect.unpack, *added], last)
-        else:
-            # The source may have columns of the same names, which only a subquery keeps out of sight.
-            keys = {f"key_{index}": column for index, column in enumerate(self._inputs)}
-            results = {f"result_{index}": term.text for index, term in enumerate(outputs.values())}
-            stages.append(_select([f"{text} AS {name}" for name, text in (keys | results).items()], last))
-            same = [Term(f"scores.{key} IS {self._columns[column].text}") for key, column in keys.items()]
-            added = [f"scores.{r} AS {dialect.identifier(name)}" for r, name in zip(results, outputs, strict=True)]
-            final = _select([f"{SOURCE}.*", *added], source)
-            final += f"\nLEFT JOIN flowminer_{len(stages)} AS scores ON {self.joined('AND', same).text}"
-        fence = f"\n{dialect.fence}" if dialect.fence else ""
-        named = (f"flowminer_{number} AS (\n{stage}{fence}\n)" for number, stage in enumerate(stages, start=1))
-        return "WITH " + ",\n".join(named) + f"\n{final}\n"
+        if self.dialect.pack:
+            return self._staged([self.dialect.unpack, *added], outputs.values(), source) + "\n"
+        # SQLite can neither drop a column from * nor join laterally, except to a table function. A join on the
+        # inputs would leave it to the planner whether the query takes linear or quadratic time.
+        cells = [self.term(self.dialect.formula("as_json").format(term.text), [term]) for term in outputs.values()]
+        row = self.joined("|| ',' ||", cells)
+        scores = self._staged([f"'[[' || {row.text} || ']]'"], [row], "")
+        added = [f"JSON_EXTRACT(flowminer_scores.value, '$[{index}]') AS {name}" for index, name in enumerate(names)]
+        return _select([f"{SOURCE}.*", *added], f"{source}, JSON_EACH((\n{scores}\n)) AS flowminer_scores\n")
 
-    def _stage_queries(self, source: str, outputs: Iterable[Term]) -> list[str]:
-        pack, end = self.dialect.pack, len(self._columns) + 1
-        needed_until = dict.fromkeys(frozenset[str]().union(*(term.reads for term in outputs)), end)
-        needed_until |= {name: needed_until.get(name, 0) if pack else end for name in self._inputs}
-        for name, term in reversed(self._columns.items()):
-            if name in needed_until:
-                needed_until |= {read: max(needed_until.get(read, 0), self._stages[name]) for read in term.reads}
+    def _staged(self, items: Sequence[str], terms: Iterable[Term], source: str) -> str:
+        """A query for `items`, which are made of `terms`, after the stages that they need."""
+        pack, fence = self.dialect.pack, self.dialect.fence
+        needed_until = self._needed_until(terms)
         live = [name for name in self._columns if name in needed_until]
-        queries, held = [], list[str]()
+        stages, held = [], list[str]()
         for stage in range(1 + max(self._stages[name] for name in live)):
             new = [name for name in live if self._stages[name] == stage]
             carried = ["*"] if stage else [f"{pack} AS {ROW}"] * bool(pack)
@@ -112,10 +100,18 @@ class Query:
                 carried = [ROW] * bool(pack) + held
             held += new
             self._check_width(len(held) + 1)
-            items = carried + [f"{self._columns[name].text} AS {name}" for name in new]
-            keyword = "SELECT" if stage or pack else "SELECT DISTINCT"
-            queries.append(_select(items, f"flowminer_{stage}" if stage else source, keyword))
-        return queries
+            select = _select(carried + [f"{self._columns[name].text} AS {name}" for name in new], source)
+            source = f"flowminer_{stage + 1}"
+            stages.append("\n".join(filter(None, [f"{source} AS (", select, fence, ")"])))
+        return "WITH " + ",\n".join(stages) + "\n" + _select(items, source)
+
+    def _needed_until(self, terms: Iterable[Term]) -> dict[str, int]:
+        """The last stage that reads each column that the terms depend on."""
+        last = {name: len(self._columns) for term in terms for name in term.reads}
+        for name, term in reversed(self._columns.items()):
+            if name in last:
+                last |= {read: max(last.get(read, 0), self._stages[name]) for read in term.reads}
+        return last
 
     def _check_width(self, columns: int) -> None:
         if columns > self.dialect.most_columns:
@@ -140,5 +136,5 @@ def spaced(texts: Sequence[str], separator: str = "") -> str:
     return ((" " if sum(map(len, texts)) <= _SHORT else "\n    ") + separator).join(texts)
 
 
-def _select(items: Sequence[str], source: str, keyword: str = "SELECT") -> str:
-    return f"{keyword}\n  " + ",\n  ".join(items) + f"\nFROM {source}"
+def _select(items: Sequence[str], source: str) -> str:
+    return "SELECT\n  " + ",\n  ".join(items) + (f"\nFROM {source}" if source else "")
