@@ -20,8 +20,6 @@ _KEY_WORDS = {"key", "no", "nr", "num", "number", "code", "row", "ref", "číslo
 _KEY_NAMES = re.compile(
     r"order|obs|case|seqn|serial|record|account|index|idx|#|№|unnamed: ?\d+|[cprsu]id|\w{3,}[^aeiou]id|row(num|names)"
 )
-    r"order|obs|case|seqn|serial|record|account|#|№|unnamed: ?\d+|index|idx|[cprsu]id|\w{3,}[^aeiou]id|row(?:num|number|names)"
-)
 _CODE_WORDS = {"zip", "zipcode", "postal", "postcode", "psč", "phone", "ssn", "isbn", "ean", "sku", "iban", "ičo"}
 _FEWEST_ROWS = 10
 """In fewer rows, values differ by chance."""
