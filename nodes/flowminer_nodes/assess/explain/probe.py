@@ -50,7 +50,8 @@ class Probe:
             counts = count_levels(column)
             values = sorted(sorted(counts, key=lambda level: -counts[level])[:_MOST_LEVELS])
         else:
-            values = np.unique(np.linspace(*quantiles(column, [0.02, 0.98]), _DEPENDENCE_POINTS)).tolist()
+            low, high = quantiles(column, [0.02, 0.98])
+            values = np.unique(np.linspace(low, high, _DEPENDENCE_POINTS)).tolist()
         rows = np.arange(0, len(column), len(column) // _DEPENDENCE_ROWS + 1)
         forced = _column_of(values, variable)[np.arange(len(values)).repeat(len(rows))]
         predicted = self.predict(np.tile(rows, len(values)), {variable.name: forced})[0].reshape(len(values), len(rows))

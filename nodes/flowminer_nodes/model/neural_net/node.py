@@ -54,7 +54,7 @@ class NeuralNet(ModelNode):
         plans = candidate_plans(settings, len(fit))
         classifies = bool(problem.classes)
         plan, network, history = best_of(
-            plans, coded(fit), check and coded(_check_rows(check)), classifies, context.progress
+            plans, coded(fit), coded(_check_rows(check)) if check else None, classifies, context.progress
         )
         if len(fit) < len(problem.train) < _ENOUGH_ROWS_WITHOUT_REFIT:
             network, _ = train(plan, coded(problem.train), None, classifies, lambda share: None, history.best)

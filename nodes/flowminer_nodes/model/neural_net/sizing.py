@@ -1,8 +1,7 @@
 """Choosing a network's size and penalty where the user has not."""
 
 from collections.abc import Callable, Sequence
-
-import numpy as np
+from itertools import starmap
 
 from flowminer_nodes.model.neural_net.network import Network, Rows
 from flowminer_nodes.model.neural_net.options import NetSettings
@@ -39,15 +38,8 @@ def best_of(
 ) -> tuple[Plan, Network, History]:
     """Train each plan and keep the one that does best on the check rows; with none, the first."""
     plans = plans if check else plans[:1]
-    trained = []
-    for index, plan in enumerate(plans):
-        with np.errstate(all="ignore"):
-            trained.append(
-                (
-                    plan,
-                    *train(
-                        plan, rows, check, classifies, lambda share, done=index: progress((done + share) / len(plans))
-                    ),
-                )
-            )
-    return min(trained, key=lambda outcome: min(outcome[2].check, default=0))
+
+    def trained(done: int, plan: Plan) -> tuple[Plan, Network, History]:
+        return plan, *train(plan, rows, check, classifies, lambda share: progress((done + share) / len(plans)))
+
+    return min(starmap(trained, enumerate(plans)), key=lambda outcome: min(outcome[2].check, default=0))

@@ -40,6 +40,7 @@ class History:
         return 1 + int(np.argmin(self.check)) if self.check else len(self.train)
 
 
+@np.errstate(all="ignore")
 def train(
     plan: Plan,
     rows: Rows,

@@ -76,14 +76,14 @@ class Design:
         if lengths.all():
             spectrum = np.linalg.eigvalsh(gram / np.outer(lengths, lengths))
             if spectrum[0] * WELL_CONDITIONED**2 > spectrum[-1]:
-                return np.linalg.cholesky(gram, upper=True)
+                return np.asarray(np.linalg.cholesky(gram, upper=True), np.float64)
         return self.fold(
             lambda x, block: upper_factor(weighted(x, block).T), lambda parts: upper_factor(np.vstack(parts))
         )
 
 
 def upper_factor(matrix: Floats) -> Floats:
-    return np.linalg.qr(matrix, mode="r")
+    return np.asarray(np.linalg.qr(matrix, mode="r"), np.float64)
 
 
 def independent(triangle: Floats, terms: Sequence[int]) -> list[int]:

@@ -23,7 +23,7 @@ class Linear:
         kept = independent(self._penalized, terms)
         size = len(kept)
         factor = upper_factor(self._penalized[:, [*kept, -1]])
-        coefficients = np.linalg.solve(factor[:size, :size], factor[:size, -1])
+        coefficients = np.linalg.solve(factor[:size, :size], factor[:size, -1]).astype(np.float64)
         errors = float(np.sum((self._triangle[:, -1] - self._triangle[:, kept] @ coefficients) ** 2))
         inverse = np.linalg.inv(factor[:size, :size])
         freedom = self._rows - size

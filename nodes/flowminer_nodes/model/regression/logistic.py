@@ -52,7 +52,7 @@ class Logistic:
         separated = not climb.converged
         if separated:
             climb = _climb(design, self._y, guess, max(self._ridge, SEPARATION_RIDGE), basis, self._progress)
-        covariance = np.linalg.inv(climb.information)
+        covariance = np.linalg.inv(climb.information).astype(np.float64)
         if basis is not None:
             spread = np.kron(np.eye(len(guess)), basis)
             covariance = spread.T @ covariance @ spread
@@ -97,12 +97,12 @@ def _climb(
     """Maximize the penalized likelihood. The information is given in `basis`, the coefficients are not."""
     to_terms = np.eye(start.shape[1]) if basis is None else basis
     penalty = np.kron(np.eye(len(start)), ridge * to_terms[:, 1:] @ to_terms[:, 1:].T)
-    point = (start if basis is None else np.linalg.solve(basis.T, start.T).T).ravel()
+    point: Floats = (start if basis is None else np.linalg.solve(basis.T, start.T).T).astype(np.float64).ravel()
     step, best, last_move, converged = np.zeros_like(point), np.inf, np.inf, False
     for iteration in range(_MOST_ITERATIONS):
         progress(1 - 0.7**iteration)
         loss, gradient, information = _slope(design, y, point.reshape(start.shape), basis)
-        objective = loss + point @ penalty @ point / 2
+        objective = float(loss + point @ penalty @ point / 2)
         if not objective <= best * (1 + 1e-10):
             step /= 2
             point = point - step
@@ -111,7 +111,7 @@ def _climb(
         # The added sliver keeps the step defined when separation drives the information to zero.
         step = np.linalg.solve(information + 1e-12 * np.eye(len(point)), gradient)
         point = point + step
-        gain, move = gradient @ step, np.abs(step).max()
+        gain, move = float(gradient @ step), float(np.abs(step).max())
         converged = gain < 1e-12 * design.total_weight and move < 1e-4
         # Near a true maximum the steps shrink fast. Under separation they go on, though nothing is gained.
         if converged or (not ridge and gain < 1e-3 and move > max(last_move / 2, 1e-2)):

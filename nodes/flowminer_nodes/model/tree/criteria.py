@@ -57,7 +57,7 @@ class Judge:
 
     def chance_gain(self) -> float:
         """What one more branch gains, on average, when the input has nothing to do with the target."""
-        freedom = np.count_nonzero(self.totals) - 1
+        freedom = int(np.count_nonzero(self.totals)) - 1
         match self.criterion:
             case "entropy" | "gain_ratio":
                 return freedom / (2 * math.log(2))

@@ -67,7 +67,7 @@ class EditPlan:
     def at(self, path: Path, candidates: Candidates) -> Split | Literal["leaf"] | None:
         edit = self._edits.get(path)
         if edit is None or edit.variable is None:
-            return edit and "leaf"
+            return "leaf" if edit else None
         index = self._inputs.index(edit.variable)
         return edit.split() or (candidates.split(index) if np.isfinite(candidates.worth[index]) else "leaf")
 

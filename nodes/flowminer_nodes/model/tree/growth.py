@@ -171,8 +171,6 @@ class _Grower:
         rows = totals.sum() if self._table.classes else totals[0]
         if twig.depth >= self._limits.max_depth or rows < max(self._limits.min_split, 2 * self._rules.min_leaf):
             return False
-        return (
-            np.count_nonzero(totals) > 1
-            if self._table.classes
-            else totals[2] - totals[1] ** 2 / rows > 1e-12 * totals[2]
-        )
+        if self._table.classes:
+            return int(np.count_nonzero(totals)) > 1
+        return bool(totals[2] - totals[1] ** 2 / rows > 1e-12 * totals[2])

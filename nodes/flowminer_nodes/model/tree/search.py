@@ -215,6 +215,6 @@ class Candidates:
         low, high = float(binned.highs[below]), float(binned.lows[above])
         middle = low / 2 + high / 2
         if self._rules.quinlan:
-            return float(binned.highs[min(np.searchsorted(binned.highs, middle, "right"), above) - 1])
+            return float(binned.highs[min(int(np.searchsorted(binned.highs, middle, "right")), above) - 1])
         rounded = (float(f"{middle:.{digits}g}") for digits in range(6, 18))
         return next((cut for cut in rounded if low < cut < high), high)
