@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Editor = Literal["column", "columns", "variables", "formula", "formulas", "open_file", "save_file", "text"]
+Editor = Literal[
+    "column", "columns", "variables", "formula", "formulas", "node_settings", "open_file", "save_file", "text"
+]
 
 
 class NodeSettings(BaseModel):
