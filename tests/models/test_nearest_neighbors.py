@@ -4,6 +4,7 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+from flowminer.core.steps.reference import Distances, Nearest
 from flowminer_nodes.model.geometry import even_sample
 from tests.models.library_support import explanation, fitted, numeric_table, predicted, standardized
 from tests.support import message_codes
@@ -22,6 +23,15 @@ def test_it_agrees_with_scikit_learn(tmp_path, target, weighting, theirs):
     np.testing.assert_allclose(ours[~train], expected[~train], atol=1e-10)
     # A training row is at distance 0 from itself, which we count as a millionth.
     np.testing.assert_allclose(ours[train], expected[train], atol=1e-3)
+
+
+@pytest.mark.parametrize("k", [1, 2, 7, 20])
+def test_the_search_among_many_rows_finds_every_row_within_the_kth_distance(k):
+    rng = np.random.default_rng(k)
+    rows, points = rng.integers(0, 30, (2003, 3)) * 1.0, rng.integers(0, 30, (50, 3)) * 1.0
+    squares = ((points[:, None] - rows) ** 2).sum(axis=2)
+    found = Nearest(k).find(points, Distances(rows))
+    np.testing.assert_array_equal(found[:2], np.nonzero(squares <= np.sort(squares)[:, [k - 1]]))
 
 
 def test_smoothing_keeps_probabilities_off_zero_and_never_overturns_a_vote(tmp_path):

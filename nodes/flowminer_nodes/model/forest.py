@@ -48,7 +48,7 @@ class Forest(ModelNode):
         min_leaf: int = setting(3, "The fewest training rows in a leaf.", advanced=True, ge=1)
         input_share: float | None = setting(
             None,
-            "The share of the inputs tried at each split. Unset, a third, or a half for an interval target, and at least 3.",
+            "The share of inputs tried at a split. Unset, a third (a half for an interval target) and at least 3.",
             advanced=True,
             gt=0,
             le=1,

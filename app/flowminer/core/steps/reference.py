@@ -88,8 +88,7 @@ class Nearest:
 
     def find(self, points: Floats, references: "Distances") -> Neighbors:
         squares = references.squared(points)
-        reach = np.partition(squares, self.k - 1, axis=1)[:, self.k - 1 : self.k]
-        cells = np.flatnonzero(within(squares, reach))
+        cells = np.flatnonzero(within(squares, _kth_least(squares, self.k)))
         point, reference = np.divmod(cells, squares.shape[1])
         if not self.by_distance:
             return Neighbors(point, reference, squares.take(cells).clip(min=0))
@@ -172,6 +171,19 @@ def pieces(points: int, references: int) -> list[slice]:
     """Ranges of points whose comparisons with every reference row stay in the processor's cache."""
     size = max(32, _CELLS_PER_PIECE // references)
     return [slice(start, min(start + size, points)) for start in range(0, points, size)]
+
+
+def _kth_least(squares: Floats, k: int) -> Floats:
+    """Of each line, as a column. It lies in one of the k groups with the least minimums, so only those are searched."""
+    points, width = squares.shape
+    groups = 16 * k
+    size = width // groups
+    if size > 4:
+        grouped = squares[:, : size * groups].reshape(points, size, groups)
+        best = np.argpartition(grouped.min(axis=1), k - 1, axis=1)[:, :k]
+        members = grouped[np.arange(points)[:, None], :, best].reshape(points, -1)
+        squares = np.hstack([members, squares[:, size * groups :]])
+    return np.partition(squares, k - 1, axis=1)[:, k - 1 : k]
 
 
 def _distinct(points: Floats) -> tuple[Floats, Ints]:
