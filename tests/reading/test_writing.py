@@ -40,7 +40,7 @@ def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
         with (tmp_path / "t.csv").open(newline="") as file:
             rows = list(csv.reader(file))
         assert [row[0] for row in rows[:3]] == expected
-        assert (rows[5][0], rows[2][2], rows[1][3]) == ("+44 (20) 79", "12345678901", "2024-01-31")
+        assert (rows[5][0], rows[2][3], rows[1][4]) == ("+44 (20) 79", "12345678901", "2024-01-31")
     write_table(frame, tmp_path / "t.xlsx")
     sheet = zipfile.ZipFile(tmp_path / "t.xlsx").read("xl/worksheets/sheet1.xml").decode()
     assert "<t>=1+1</t>" in sheet

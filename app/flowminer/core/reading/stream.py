@@ -56,7 +56,7 @@ class TableStream:
 
     def __init__(self, path: Path, variables: Sequence[Variable], options: ReadOptions | None = None) -> None:
         self._options = options or ReadOptions()
-        self._source = source = open_file(path, self._options, [v.name for v in variables], keep_blank=True)
+        self._source = source = open_file(path, self._options, [v.name for v in variables], for_scoring=True)
         self.names = source.names
         self.messages: list[Message] = list(source.messages)
         """Complete once every batch has been taken."""

@@ -64,7 +64,7 @@ def read_table(
         body.chunks |= _Body(source, again, {}, progress, head).chunks
     settled = {read[name].spelling.decimal for name in body.numbers} & interpreter.marks
     interpreter = Interpreter(options, np.concatenate(body.lines), source.place, source.usual_decimal, settled)
-    full = _interpret(source, interpreter, {name: pa.chunked_array(parts) for name, parts in body.chunks.items()})
+    full = _interpret(source, interpreter, {name: _chunked(parts) for name, parts in body.chunks.items()})
     for name, column in full.items():
         _compare_with_head(name, read[name], column, len(head.lines))
     for name, numbers in body.numbers.items():
@@ -132,6 +132,12 @@ class _Body:
                 room[:start] = numbers[:start]
                 numbers = self.numbers[name] = room
             numbers[start : self.rows] = parts[name]
+
+
+def _chunked(parts: Sequence[pa.Array]) -> pa.ChunkedArray:
+    """A batch in which a column is empty may not know its type."""
+    stored = next((part.type for part in parts if part.type != pa.null()), pa.null())
+    return pa.chunked_array([pa.nulls(len(part), stored) if part.type == pa.null() else part for part in parts])
 
 
 def _encoded(texts: pa.Array) -> pa.Array:

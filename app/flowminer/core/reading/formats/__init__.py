@@ -13,8 +13,11 @@ _BY_SUFFIX = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".sav": "sav", ".zsav": 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def open_file(path: Path, options: ReadOptions, expected: Collection[str] = (), *, keep_blank: bool = False) -> Source:
-    """`expected` are names that the header is known to have. `keep_blank` keeps rows of empty cells."""
+def open_file(path: Path, options: ReadOptions, expected: Collection[str] = (), *, for_scoring: bool = False) -> Source:
+    """`expected` are names that the header is known to have.
+
+    `for_scoring` keeps rows of empty cells, and gives a column the same Arrow type in every batch.
+    """
     if not path.is_file():
         cause = f"{path} is a folder" if path.is_dir() else f"There is no file {path}"
         raise DataError(f"{cause}. Set the path to where the file is now.")
@@ -29,19 +32,19 @@ def open_file(path: Path, options: ReadOptions, expected: Collection[str] = (), 
     if start.startswith(_WORKBOOKS):
         from flowminer.core.reading.formats.workbook import Workbook
 
-        return Workbook(path, options, expected, keep_blank)
+        return Workbook(path, options, expected, keep_blank=for_scoring)
     by_content = (kind for mark, kind in _STATISTICAL.items() if start.startswith(mark))
     if kind := next(by_content, _BY_SUFFIX.get(path.suffix.lower())):
         from flowminer.core.reading.formats.statistical import StatisticalFile
 
-        return StatisticalFile(path, kind, options)
+        return StatisticalFile(path, kind, options, head_first=not for_scoring)
     if ".arff" in (suffix.lower() for suffix in path.suffixes[-2:]):
         from flowminer.core.reading.formats.arff import ArffFile
 
         return ArffFile(path, options)
     from flowminer.core.reading.formats.delimited import DelimitedFile
 
-    return DelimitedFile(path, options, expected, keep_blank)
+    return DelimitedFile(path, options, expected, keep_blank=for_scoring)
 
 
 def damaged(path: Path, kind: str, error: Exception) -> DataError:

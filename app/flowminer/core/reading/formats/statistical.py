@@ -21,6 +21,8 @@ from flowminer.core.variables import level_text
 
 _PROGRAMS = {"sas7bdat": "SAS", "xport": "SAS transport", "sav": "SPSS", "por": "SPSS portable", "dta": "Stata"}
 _HEAD_CELLS = 200_000
+_BYTES_PER_CELL = 32
+"""The library hands over each cell as a Python object."""
 # The SAS formats, by their first letters, that mark a number as a date or as a date with a time.
 _SAS_DATETIMES = ("DATETIME", "DATEAMPM", "MDYAMPM", "DT", "NLDATM", "E8601D[TNZX]", "B8601D[TNZX]", "IS8601D[TNZ]")
 _SAS_DATES = (
@@ -30,9 +32,9 @@ _SAS_DATES = (
 
 
 class StatisticalFile(Source):
-    def __init__(self, path: Path, kind: str, options: ReadOptions) -> None:
+    def __init__(self, path: Path, kind: str, options: ReadOptions, head_first: bool) -> None:
         super().__init__()
-        self._path, self._kind = path, kind
+        self._path, self._kind, self._head_first = path, kind, head_first
         self._arguments: dict[str, Any] = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
         _, meta = self._read(metadataonly=True)
         self.name_columns(meta.column_names)
@@ -70,17 +72,17 @@ class StatisticalFile(Source):
             self.messages.append(Message("note", "encoding_overruled", text))
 
     def pieces(self) -> Iterator[Piece]:
-        head = self._cells(row_limit=self._head_rows)
-        more = len(head) == self._head_rows != self._rows
-        yield partial(
-            Batch, head, np.arange(len(head)) + 1, min(len(head) / (self._rows or np.inf), 0.99) if more else 1
-        )
-        if more:
-            # The library hands over each cell as a Python object.
-            rows = self._rows or self._path.stat().st_size / 8 / len(self.names)
-            check_size(rows, len(self.names), 32 * rows * len(self.names))
-            rest = self._cells(row_offset=len(head))
-            yield partial(Batch, rest, np.arange(len(rest)) + len(head) + 1, 1)
+        done = 0
+        if self._head_first:
+            head = self._cells(row_limit=self._head_rows)
+            done, is_all = len(head), len(head) < self._head_rows or len(head) == self._rows
+            yield partial(Batch, head, np.arange(done) + 1, 1 if is_all else 0)
+            if is_all:
+                return
+        rows = self._rows or self._path.stat().st_size / 8 / len(self.names)
+        check_size(rows, len(self.names), rows * len(self.names) * _BYTES_PER_CELL)
+        rest = self._cells(row_offset=done)
+        yield partial(Batch, rest, np.arange(len(rest)) + done + 1, 1)
 
     def _cells(self, **rows: int) -> pa.Table:
         columns, meta = self._read(**rows)
