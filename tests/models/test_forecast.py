@@ -144,6 +144,12 @@ def test_rounded_fractions_of_years_are_regular_and_random_times_are_not():
         Timeline.found_in(np.random.default_rng(0).random(30))
 
 
+def test_readings_taken_at_about_the_same_hour_are_daily():
+    delays = pd.to_timedelta(np.random.default_rng(0).integers(3600, size=30), "s")
+    timeline, periods = Timeline.found_in((pd.date_range("2024-01-01 09:00", periods=30) + delays).to_numpy())
+    assert (str(timeline), periods.tolist()) == ("one day", list(range(30)))
+
+
 def test_seasons_are_found_where_they_exist_and_seldom_elsewhere():
     random, lengths = np.random.default_rng(0), range(2, 61)
     assert [find_season(seasonal(150, season, noise=3), lengths) for season in (4, 7, 12, 30)] == [4, 7, 12, 30]

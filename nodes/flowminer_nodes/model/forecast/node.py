@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Literal, get_args
 
 import numpy as np
@@ -97,7 +98,8 @@ class Forecast(Node):
         history = History.of(data, None if settings.period == "auto" else settings.period, settings.repeats, context)
         with fitting():
             self._forecast(history, context)
-        return data
+        # A model earlier on the path must not pass for this forecast in an assessment.
+        return replace(data, prediction=None)
 
     def _forecast(self, history: History, context: Context) -> None:
         settings, results, length = self.settings, context.results, len(history.values)

@@ -61,6 +61,9 @@ class Timeline:
         # Where gaps are the rule, the commonest distance is several steps.
         if scale != "number" or sizes[0] < (1 - _JITTER) * step:
             step = sizes[0] if np.allclose(sizes / sizes[0], np.rint(sizes / sizes[0]), rtol=0) else step
+        if scale == "clock" and (gaps % step).any():
+            # A daily reading taken at about nine is still daily.
+            step = next((unit for unit in _UNITS[scale].values() if abs(np.median(gaps) / unit - 1) < 0.1), step)
         steps = np.rint(gaps / step)
         if steps.min() < 1 or np.abs(gaps / step - steps).max() > _JITTER:
             raise DataError(

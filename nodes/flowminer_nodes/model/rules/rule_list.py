@@ -56,7 +56,8 @@ class RuleListNode(ModelNode):
                 for rows, accuracy in zip(table["rows"], table["accuracy"], strict=True)
             ]
             context.results.tables = {"rules": table} | context.results.tables
-            context.results.texts["rules"] = rules_in_words(table, problem, figures)
+            words = rules_in_words(table, problem, figures)
+            context.results.texts["rules"] = f"The first rule that a row meets decides.\n\n{words}"
             context.results.charts = {"rules": _chart(rules, counts, problem)} | context.results.charts
         outputs = zip(problem.outputs, shares.T, strict=True)
         return _numbering(rules) + [Derive(name, lookup(_RULE, _numbered(values))) for name, values in outputs]
