@@ -43,7 +43,7 @@ class Editor(QMainWindow):
 
     def run(self, *targets: str) -> None:
         self.properties.commit()
-        if not self._document.running:
+        if self._document.workflow.nodes and not self._document.running:
             self.results.show_after_run(targets)
             self._document.run(targets)
 

@@ -20,7 +20,9 @@ from flowminer.gui.window import MainWindow
 def open_window(path: Path | None) -> MainWindow:
     if not is_stored():
         # Listing the nodes for the first time imports them all, which this process would then carry for good.
-        subprocess.run([sys.executable, "-P", "-c", "from flowminer.engine.catalog import catalog; catalog()"], check=False)
+        subprocess.run(
+            [sys.executable, "-P", "-c", "from flowminer.engine.catalog import catalog; catalog()"], check=False
+        )
     application = QApplication.instance() or QApplication(["flowminer"])
     application.setApplicationName("FlowMiner")
     QApplication.setWindowIcon(QIcon(str(bundled("resources") / "icons" / "flowminer.svg")))

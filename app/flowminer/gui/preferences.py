@@ -42,4 +42,5 @@ def recent_files() -> list[Path]:
 
 def add_recent_file(path: Path) -> None:
     paths = dict.fromkeys([path, *recent_files()])
+    remember("folder", str(path.parent))
     remember("recent", [str(each) for each in paths][:_MOST_RECENT])

@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
 
-from flowminer.engine.editing import downstream, followers, node_title
+from flowminer.engine.editing import followers, node_title, upstream
 from flowminer.gui.document import Document
 from flowminer.gui.panel_parts import button_text
 
 _AREA = Qt.DockWidgetArea.BottomDockWidgetArea
-_SIDE_BY_SIDE, _MOST_UNASKED = 2, 3
+_SIDE_BY_SIDE = 2
 
 
 class ResultsDocks(QObject):
@@ -27,10 +27,11 @@ class ResultsDocks(QObject):
         document.changed.connect(self._follow_workflow)
         document.outlooks_changed.connect(self._show_cached)
         document.run_started.connect(self._warm_up)
+        document.node_updated.connect(self._show_comparison)
         document.run_finished.connect(self._show_outcome)
 
     def show_after_run(self, targets: Sequence[str]) -> None:
-        self._targets = targets
+        self._targets = tuple(targets)
 
     def show(self, node_id: str) -> None:
         if node_id not in self._document.workflow.nodes:
@@ -90,6 +91,12 @@ class ResultsDocks(QObject):
         """The worker loads its drawing code during the run, so that the first chart does not wait for it."""
         self._document.link.request("flowminer.export.chart_service:warm_up", lambda _: None, lambda _: None)
 
+    def _show_comparison(self, node_id: str) -> None:
+        """In a run of everything, the first comparisons open as they finish, whatever is still to come."""
+        summary = self._document.summaries.get(node_id)
+        if self._targets == () and summary and summary.champion and node_id in self._comparisons()[:_SIDE_BY_SIDE]:
+            self.show(node_id)
+
     def _show_outcome(self) -> None:
         targets, self._targets = self._targets, None
         if targets is None or self._document.stopped:
@@ -97,15 +104,13 @@ class ResultsDocks(QObject):
         finished = self._finished()
         if targets:
             self._show_each([node_id for node_id in targets if node_id in finished])
-        elif comparisons := self._comparisons():
-            self._show_each(comparisons)
         elif not self.docks:
             after = followers(self._document.workflow)
             self._show_each([node_id for node_id in finished if not after[node_id]][-1:])
 
     def _show_each(self, node_ids: Sequence[str]) -> None:
         """One for each turn of the event loop, so that the window never stalls."""
-        if wanted := node_ids[:_MOST_UNASKED]:
+        if wanted := node_ids[:_SIDE_BY_SIDE]:
             self.show(wanted[0])
             QTimer.singleShot(1, self, lambda: self._show_each(wanted[1:]))
 
@@ -116,11 +121,9 @@ class ResultsDocks(QObject):
         ]
 
     def _comparisons(self) -> list[str]:
-        """The finished nodes that name a champion, leaving out any that feeds another."""
+        """The finished nodes that name a champion, leaving out any that only looks further at another's."""
         found = [node_id for node_id in self._finished() if self._document.summaries[node_id].champion]
-        return [
-            node_id for node_id in found if downstream(self._document.workflow, [node_id]) & set(found) == {node_id}
-        ]
+        return [node_id for node_id in found if upstream(self._document.workflow, [node_id]) & set(found) == {node_id}]
 
 
 class _Dock(QDockWidget):

@@ -89,7 +89,9 @@ def apply_theme(theme: str) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(_palette(chosen))
-    application.setStyleSheet(_STYLE_SHEET.format(**vars(chosen), check=(bundled("resources") / "icons/check.svg").as_posix()))
+    application.setStyleSheet(
+        _STYLE_SHEET.format(**vars(chosen), check=(bundled("resources") / "icons/check.svg").as_posix())
+    )
 
 
 def _palette(chosen: Colors) -> QPalette:

@@ -121,6 +121,8 @@ class Diagram(QGraphicsScene):
     def _show_node(self, node_id: str) -> None:
         if node_id not in self.nodes:
             return
+        if champions(self.document) != self._champions:
+            self._show_states()
         self.nodes[node_id].show_face(face_of(self.document, node_id, node_id in self._champions))
         for (source, _), link in self.links.items():
             if source == node_id:
