@@ -71,9 +71,6 @@ class Replay(Protocol):
     def check(self, node: str, overrides: Mapping[str, Any]) -> None:
         """Refuse settings that the node does not have or would not accept."""
 
-    def check_unseen(self, node: str) -> None:
-        """Refuse a model whose held-out targets reached it by way of a merge."""
-
     def origin(self, node: str) -> Dataset:
         """The raw table where the path starts: the last source, merge or append."""
 

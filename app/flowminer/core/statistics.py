@@ -330,11 +330,10 @@ def headline(statistics: pd.DataFrame) -> str:
     lines = statistics.set_index("partition")
     partition = next(part for part in (Partition.VALIDATE, Partition.TEST, Partition.TRAIN) if part in lines.index)
     line = lines.loc[partition].dropna()
-    return f"{chief_figure(line)} ({partition})"
+    return f"{_chief_figure(line)} ({partition})"
 
 
-def chief_figure(line: pd.Series) -> str:
-    """The most telling of some fit statistics, none of them missing."""
+def _chief_figure(line: pd.Series) -> str:
     if "profit" in line:
         return f"profit {readable(line['profit'], 3)}"
     if "roc_index" in line:

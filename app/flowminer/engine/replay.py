@@ -145,28 +145,6 @@ class Replayer:
         except SettingsError as error:
             raise DataError(f"For '{node}': {' '.join(error.problems.values())}") from None
 
-    def check_unseen(self, node: str) -> None:
-        graph = self._graph()
-        for name in sorted(nx.ancestors(graph, node)):
-            if self.nodes[name].can(Capability.STARTS_PATH) and len(self.links[name]) > 1:
-                self._check_lookups(name, graph)
-
-    def _check_lookups(self, joint: str, graph: nx.DiGraph) -> None:
-        """What learned from the target before a lookup must not have seen the first table's held-out rows."""
-        first, *lookups = self.links[joint]
-        rows, start = self.output_of(first), self._starts(graph, [first])[0]
-        held = rows.row_ids[rows.partition != Partition.TRAIN.code]
-        if self.nodes[joint].can(Capability.NEEDS_MODELS) or not len(held):
-            return
-        for lookup in lookups:
-            origins, path = self._starts(graph, [lookup])
-            learners = [name for name in sorted(path) if self.nodes[name].can(Capability.SUPERVISED)]
-            if learners and origins == start and np.isin(held, self.output_of(lookup).train.row_ids).any():
-                raise DataError(
-                    f"{listed(learners)} learned from the target of rows that '{first}' holds out, and '{joint}' "
-                    f"brings that in, so no figure would be a held-out one. Move it after '{joint}'."
-                )
-
     def origin(self, node: str) -> Dataset:
         return self.output_of(self._trace([node])[0])
 
@@ -206,22 +184,14 @@ class Replayer:
         node = self.nodes[node_id]
         return node_spec(node.type).create(node_id, {**self.settings(node_id), **overrides}) if overrides else node
 
-    def _graph(self) -> nx.DiGraph:
+    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
+        """Where the paths to `ends` start, and the nodes after that, in order."""
         graph = nx.DiGraph([(source, node_id) for node_id, sources in self.links.items() for source in sources])
         graph.add_nodes_from(self.links)
-        return graph
-
-    def _starts(self, graph: nx.DiGraph, ends: Sequence[str]) -> tuple[list[str], set[str]]:
-        """Where the paths to `ends` start, and the nodes after that."""
         starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
         paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
         reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
-        return sorted(reached & starts), reached - starts
-
-    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
-        """The one table where the paths to `ends` start, and the nodes after it, in order."""
-        graph = self._graph()
-        (origin, *others), reached = self._starts(graph, ends)
+        origin, *others = sorted(reached & starts)
         if others:
             raise DataError(f"Its inputs start from different tables: {listed([origin, *others])}. Feed them from one.")
         if early := sorted(name for name in nx.ancestors(graph, origin) if self.nodes[name].can(Capability.SUPERVISED)):
@@ -229,4 +199,4 @@ class Replayer:
                 f"{listed(early)} learns from the target before '{origin}', where it cannot be refitted without "
                 f"the held-out rows. Move it after '{origin}'."
             )
-        return origin, [name for name in nx.topological_sort(graph) if name in reached]
+        return origin, [name for name in nx.topological_sort(graph) if name in reached and name != origin]

@@ -97,6 +97,8 @@ class Partition(Node):
             codes, levels = pd.factorize(rows[target.name])
             strata = strata * (len(levels) + 1) + codes + 1
         test = 0 if context.partitioning == "fold" else settings.test
+        if not (settings.validation or test):  # Enterprise Miner's dealing would leave a stray row or two over.
+            return np.full(len(rows), Part.TRAIN.code, np.int8)
         shares = (settings.train, settings.validation, test)
         groups = repeated_id(rows, context, "turn off keep_ids_together") if settings.keep_ids_together else None
         if groups is None:

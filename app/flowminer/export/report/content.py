@@ -53,7 +53,7 @@ def _summary(run: Run, pictures: dict[str, dict[str, Picture]]) -> Iterator[Bloc
     entries = run.workflow.nodes
     finished = [node for node in run.values() if node.summary]
     verdicts = [n for n in finished if entries[n.id].spec.tab == Tab.ASSESS and "summary" in n.results.texts]
-    for node in verdicts:
+    for node in sorted(verdicts, key=lambda node: not node.results.champion):
         yield Heading(_name(node.id, entries[node.id]), 3)
         yield from map(Text, node.results.texts["summary"].split("\n\n"))
         yield from (picture for name, picture in pictures[node.id].items() if name == "intervals")

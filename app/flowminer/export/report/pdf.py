@@ -22,8 +22,8 @@ _SANS, _BOLD, _MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
 _MARGIN = 48
 _WIDTH, _HEIGHT = (side - 2 * _MARGIN - 12 for side in A4)
 _POINTS_PER_CHART_INCH = 52
-_CELL_SIZE, _CELL_PADDING, _WIDEST_CELL = 7, 4, 270
-_MOST_ROWS = 25
+_CELL_SIZE, _CELL_PADDING, _WIDEST_CELL = 7, 3.5, 270
+_MOST_ROWS, _ROWS_OF_A_LONG_TABLE = 36, 20
 _COLORS = Style()
 
 
@@ -96,19 +96,23 @@ def _flowables(block: Block) -> Iterator[platypus.Flowable]:
             yield platypus.Spacer(0, 8)
         case Table():
             yield from [_paragraph(block.title, "3")] if block.title else []
-            yield from _tables(block)
-            yield from [_paragraph(note, "aside")] if (note := block.omission(_MOST_ROWS)) else []
+            rows = _MOST_ROWS if block.total_rows <= _MOST_ROWS else _ROWS_OF_A_LONG_TABLE
+            yield from _tables(block, rows)
+            yield from [_paragraph(note, "aside")] if (note := block.omission(rows)) else []
 
 
-def _tables(table: Table) -> Iterator[platypus.Flowable]:
-    """A table too wide for the page is continued below, with its first column again."""
-    lines = [table.columns, *table.rows[:_MOST_ROWS]]
-    widths = [min(max(map(_width, column)), _WIDEST_CELL) for column in zip(*lines, strict=True)]
-    repeated = [0] if widths[0] < _WIDTH / 3 else []
+def _tables(table: Table, rows: int) -> Iterator[platypus.Flowable]:
+    """A table too wide for the page has its headings and longest column wrapped, then goes on below."""
+    lines = [table.columns, *table.rows[:rows]]
+    if sum(_column_widths(lines)) > _WIDTH:
+        lines[0] = [_folded(name) for name in table.columns]
+    widths = _column_widths(lines)
+    if (excess := sum(widths) - _WIDTH) > 0 and max(widths) - excess >= _WIDEST_CELL / 2:
+        widths[widths.index(max(widths))] -= excess + 0.01
     pieces = [[0]]
     for index in range(1, len(widths)):
         if sum(widths[other] for other in pieces[-1]) + widths[index] > _WIDTH:
-            pieces.append(list(repeated))
+            pieces.append([0] if widths[0] + widths[index] <= _WIDTH else [])
         pieces[-1].append(index)
     for piece in pieces:
         cells = [
@@ -128,5 +132,14 @@ def _tables(table: Table) -> Iterator[platypus.Flowable]:
         yield platypus.Table(cells, [widths[i] for i in piece], style=looks, repeatRows=1, hAlign="LEFT", spaceAfter=7)
 
 
+def _folded(name: str) -> str:
+    """A heading on several lines, broken after its underscores."""
+    return name.replace("_", "_\n", 2).replace("misclassification", "misclassi-\nfication") if len(name) > 7 else name
+
+
+def _column_widths(lines: list[list[str]]) -> list[float]:
+    return [min(max(map(_width, column)), _WIDEST_CELL) for column in zip(*lines, strict=True)]
+
+
 def _width(text: str) -> float:
-    return stringWidth(text, _SANS, _CELL_SIZE) + 2 * _CELL_PADDING
+    return max(stringWidth(line, _SANS, _CELL_SIZE) for line in text.split("\n")) + 2 * _CELL_PADDING

@@ -96,7 +96,7 @@ def _calibration(entrants: Sequence[Entrant], event: str) -> Plot:
         # Reweighted rows are no binomial sample, so they get no interval.
         limits = list(map(wilson, rates, rows)) if outcomes.priors is None else []
         low, high = [limit.lower for limit in limits], [limit.upper for limit in limits]
-        series.append(Series(name, scores.tolist(), rates.tolist(), model=name, low=low, high=high))
+        series.append(Series(name, scores.tolist(), rates.tolist(), panel=name, model=name, low=low, high=high))
     note = "On the diagonal, probabilities mean what they say. "
     note += priors_note([entrants[0].outcomes[part]]) or "Upright lines are 95% intervals."
     title = f"Calibration for {event} ({part})"
@@ -108,7 +108,8 @@ def _add_profit(entrants: Sequence[Entrant], results: Results) -> None:
     if not parts:
         return
     note = priors_note([outcomes for _, _, outcomes in parts])
-    bars = [Series(model, [part], [o.statistics()["profit"]], Mark.BARS, model=model) for model, part, o in parts]
+    earned = {e.name: {part: o.statistics()["profit"] for part, o in e.outcomes.items()} for e in entrants}
+    bars = [Series(name, list(by), list(by.values()), Mark.BARS, model=name) for name, by in earned.items()]
     results.charts["profit"] = Plot("Profit of each model's decisions", "", "profit per row", bars, note=note)
     prediction, curves = entrants[0].prediction, []
     if len(prediction.classes) > 2:

@@ -9,11 +9,18 @@ from flowminer.core.decisions import rule_text
 from flowminer.core.errors import counted
 from flowminer.core.parallel import parallel_map
 from flowminer.core.results import Results
-from flowminer.core.statistics import TITLES, Outcomes
+from flowminer.core.statistics import TITLES
 from flowminer.core.uncertainty import Difference, Estimate, estimate, paired_difference
 from flowminer.core.variables import Partition
 from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, each_part
-from flowminer_nodes.assess.assessment.verdict import direction, figure, in_everyday_terms, lead_in_words, with_interval
+from flowminer_nodes.assess.assessment.verdict import (
+    bottom_line,
+    direction,
+    figure,
+    in_everyday_terms,
+    lead_in_words,
+    with_interval,
+)
 
 _WITH_INTERVALS = ("roc_index", "misclassification", "wrong_decisions", "profit", "rmse", "mae")
 
@@ -46,11 +53,15 @@ def add_comparison(ranked: Sequence[Entrant], statistic: str, results: Results) 
             [(champion.name, *key, statistic, *gap) for key, gap in gaps.items()],
             columns=["champion", "rival", "partition", "statistic", *Difference._fields],
         )
-    paragraphs = [] if Partition.VALIDATE in parts else [_on_training_rows(ranked, statistic, bool(parts))]
+    if judged := champion.outcomes.get(Partition.VALIDATE):
+        lead = gaps[rivals[0].name, Partition.VALIDATE] if rivals else None
+        paragraphs = bottom_line([entrant.name for entrant in ranked], lead, judged.rows)
+    else:
+        paragraphs = [_on_training_rows(ranked, statistic, bool(parts))]
     for part in parts:
         outcomes = champion.outcomes[part]
         value = with_interval(estimates[champion.name, part, statistic], statistic)
-        sentences = [_opening(ranked, part, statistic, value), everyday_sentence(outcomes)]
+        sentences = [_opening(ranked, part, statistic, value), in_everyday_terms(outcomes)]
         for rival in rivals[:1]:
             sentences.append(lead_in_words(champion.name, rival.name, gaps[rival.name, part], statistic, outcomes.rows))
         paragraphs.append(" ".join(sentences))
@@ -61,11 +72,6 @@ def add_comparison(ranked: Sequence[Entrant], statistic: str, results: Results) 
         )
     paragraphs += [rule_text(champion.prediction)] if champion.prediction.decides else []
     results.texts["summary"] = "\n\n".join(paragraphs)
-
-
-def everyday_sentence(outcomes: Outcomes) -> str:
-    commonest = outcomes.confusion().sum(axis=1).max() / outcomes.rows if outcomes.is_class else 0.0
-    return in_everyday_terms(outcomes.statistics(), commonest)
 
 
 def interval_chart(table: pd.DataFrame, statistic: str) -> Plot:

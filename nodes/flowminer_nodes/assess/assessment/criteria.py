@@ -15,7 +15,7 @@ from flowminer.core.errors import counted
 from flowminer.core.folds import fold_trials, rows_to_fold, strata_of
 from flowminer.core.node import Context
 from flowminer.core.problem import stratified_folds
-from flowminer.core.replay import Refit, Trial
+from flowminer.core.replay import Partitioning, Refit, Trial
 from flowminer.core.sampling import lots
 from flowminer.core.statistics import Outcomes
 from flowminer.core.variables import Partition
@@ -42,20 +42,20 @@ class _Design(NamedTuple):
     held: np.ndarray
     """Row ids."""
     described: str
+    partitioning: Partitioning
 
 
 def add_criteria(entrants: Sequence[Entrant], context: Context) -> None:
     nodes = [entrant.node for entrant in entrants]
     design, points = _design(nodes, context), []
-    eighth = stratified_folds(strata_of(design.fitted), _EIGHTHS[-1], _SEED)
+    eighth = stratified_folds(2 * strata_of(design.fitted) + design.fitted.partition, _EIGHTHS[-1], _SEED)
 
     def refit_on(eighths: int) -> Refit:
-        fitted = design.fitted.row_ids[eighth < eighths]
-        partition = np.repeat([Partition.TRAIN.code, Partition.TEST.code], [len(fitted), len(design.held)])
-        row_ids = np.append(fitted, design.held)
-        return context.replay.run(
-            Trial(nodes, row_ids, partition, partitioning="fold", may_fail=eighths < _EIGHTHS[-1])
-        )
+        fitted = design.fitted.take(eighth < eighths)
+        row_ids = np.append(fitted.row_ids, design.held)
+        partition = np.append(fitted.partition, np.full(len(design.held), Partition.TEST.code))
+        may_fail = eighths < _EIGHTHS[-1]
+        return context.replay.run(Trial(nodes, row_ids, partition, partitioning=design.partitioning, may_fail=may_fail))
 
     refit_on(_EIGHTHS[0])  # Loads any library, which is no part of a method's speed.
     for eighths in _EIGHTHS:  # One at a time, so that they do not slow each other.
@@ -76,11 +76,11 @@ def _design(nodes: Sequence[str], context: Context) -> _Design:
     """Judge on the test rows, else on the validation rows, else on a quarter. The refits see none of them."""
     rows = rows_to_fold(nodes, context)
     if len(test := context.replay.population(nodes[0]).part(Partition.TEST)):
-        return _Design(rows, test.row_ids, counted(len(test), "test row"))
+        return _Design(rows, test.row_ids, counted(len(test), "test row"), "keep")
     held, noun = rows.partition == Partition.VALIDATE.code, "validation row"
     if not held.any():
         held, noun = np.asarray(fold_trials(nodes, rows, context, 4, _SEED)[0].partition) > 0, "held-out row"
-    return _Design(rows.take(~held), rows.row_ids[held], counted(held.sum(), noun))
+    return _Design(rows.take(~held), rows.row_ids[held], counted(held.sum(), noun), "fold")
 
 
 def _accuracy(outcomes: Outcomes) -> float:

@@ -8,14 +8,14 @@ from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.parallel import parallel_map
 from flowminer.core.results import Results
 from flowminer.core.settings import NodeSettings, setting
-from flowminer.core.statistics import Outcomes, fit_statistics, headline, outcomes_by_partition
+from flowminer.core.statistics import Outcomes, fit_statistics, outcomes_by_partition
 from flowminer.core.variables import Partition
 from flowminer_nodes.assess.assessment.class_views import add_class_views
 from flowminer_nodes.assess.assessment.comparison import add_comparison
 from flowminer_nodes.assess.assessment.criteria import add_criteria
 from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, check_same_rows, model_names
 from flowminer_nodes.assess.assessment.interval_views import add_interval_views
-from flowminer_nodes.assess.assessment.verdict import Statistic, best_first, resolve, statistic_setting
+from flowminer_nodes.assess.assessment.verdict import Statistic, best_first, in_brief, resolve, statistic_setting
 
 _LARGE = 50_000
 
@@ -43,15 +43,14 @@ class Assessment(Node):
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         names, large = model_names(inputs, context.input_ids), len(inputs[0]) > _LARGE
-        for node in context.input_ids:
-            context.replay.check_unseen(node)
         judged = inputs if context.reporting else [data.without_test() for data in inputs]
         outcomes = parallel_map(outcomes_by_partition, judged, worthwhile=large)
         for part in HELD_OUT:
             check_same_rows(names, [by_part.get(part) for by_part in outcomes], part)
         if context.reporting:
             parallel_map(Outcomes.statistics, [o for by_part in outcomes for o in by_part.values()], worthwhile=large)
-        statistic, order = self._rank(outcomes, context)
+        basis = Partition.VALIDATE if Partition.VALIDATE in outcomes[0] else Partition.TRAIN
+        statistic, order = self._rank(outcomes, basis, context)
         results = context.results
         results.champion = champion = names[order[0]]
         if context.reporting:
@@ -61,16 +60,17 @@ class Assessment(Node):
             ]
             table = pd.concat(map(fit_statistics, names, outcomes), ignore_index=True)
             results.tables["fit_statistics"] = table.assign(champion=table["model"] == champion)
-            results.headline = f"{champion}: {headline(table[table['model'] == champion])}"
+            results.headline = in_brief(champion, statistic, outcomes[order[0]][basis].statistics()[statistic], basis)
             add_views(entrants, results)
             add_comparison([entrants[index] for index in order], statistic, results)
             if self.settings.criteria:
                 add_criteria(entrants, context)
         return inputs[order[0]]
 
-    def _rank(self, outcomes: Sequence[dict[Partition, Outcomes]], context: Context) -> tuple[str, list[int]]:
+    def _rank(
+        self, outcomes: Sequence[dict[Partition, Outcomes]], part: Partition, context: Context
+    ) -> tuple[str, list[int]]:
         """The statistic that decides, and the inputs' positions from best to worst."""
-        part = Partition.VALIDATE if Partition.VALIDATE in outcomes[0] else Partition.TRAIN
         if any(part not in by_part for by_part in outcomes):
             raise DataError("No training or validation row has a target to judge by. Check the data and any filter.")
         if part == Partition.TRAIN and len(outcomes) > 1:

@@ -1,13 +1,13 @@
 """Choosing a champion, and saying in words how sure that choice is."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from flowminer.core.errors import DataError, listed
 from flowminer.core.settings import setting
-from flowminer.core.statistics import HIGHER_IS_BETTER, TITLES, readable
+from flowminer.core.statistics import HIGHER_IS_BETTER, TITLES, Outcomes, readable
 from flowminer.core.uncertainty import Difference, Estimate
 
 Statistic = Literal[
@@ -24,6 +24,9 @@ Statistic = Literal[
     "profit",
     "wrong_decisions",
 ]
+_RATES = ("misclassification", "wrong_decisions")
+_SHORT_TITLES = {"ase": "ASE", "ase_at_priors": "ASE", "roc_index": "ROC", "mae": "MAE", "profit": "profit"}
+_SHORT_TITLES |= dict.fromkeys(_RATES, "errors")
 FEWEST_ROWS = 30
 """With fewer, the normal approximation behind a comparison claims too much."""
 
@@ -60,7 +63,7 @@ def best_first(figures: Mapping[Any, float], statistic: str) -> list[Any]:
 
 
 def figure(value: float, statistic: str) -> str:
-    return f"{value:.1%}" if statistic in ("misclassification", "wrong_decisions") else readable(value)
+    return f"{value:.1%}" if statistic in _RATES else readable(value)
 
 
 def direction(statistic: str) -> str:
@@ -72,6 +75,21 @@ def with_interval(estimate: Estimate, statistic: str) -> str:
     return value if np.isnan(estimate.lower) else f"{value} (95% interval {lower} to {upper})"
 
 
+def bottom_line(names: Sequence[str], gap: Difference | None, rows: float) -> list[str]:
+    """One sentence for a reader in a hurry, from the models' names, best first. A lone model needs none."""
+    if gap is None:
+        return []
+    if gap.is_clear and rows >= FEWEST_ROWS:
+        return [f"'{names[0]}' wins, clearly ahead of the runner-up, '{names[1]}'."]
+    return [f"'{names[0]}' comes first, but '{names[1]}' may be just as good."]
+
+
+def in_brief(champion: str, statistic: str, value: float, rows: str) -> str:
+    """For the canvas. It gives the figure that decided, since another could favor another model."""
+    name = _SHORT_TITLES.get(statistic, TITLES[statistic])
+    return f"{champion}: {name} {figure(value, statistic) if statistic in _RATES else readable(value, 3)} ({rows})"
+
+
 def lead_in_words(champion: str, rival: str, gap: Difference, statistic: str, rows: float) -> str:
     """`gap` is the champion's figure less its rival's."""
     if np.isnan(gap.difference):
@@ -80,7 +98,7 @@ def lead_in_words(champion: str, rival: str, gap: Difference, statistic: str, ro
         return f"'{champion}' and '{rival}' are level."
     sign = np.sign(gap.difference)
     ahead = sign != as_loss(statistic)
-    scale, unit = (100, " points") if figure(0, statistic).endswith("%") else (1, "")
+    scale, unit = (100, " points") if statistic in _RATES else (1, "")
     size, lower, upper = (
         readable(scale * n, 2) for n in (abs(gap.difference), *sorted([sign * gap.lower, sign * gap.upper]))
     )
@@ -93,13 +111,22 @@ def lead_in_words(champion: str, rival: str, gap: Difference, statistic: str, ro
     return f"{stands}. That is too close to call: on other rows the order could well be reversed."
 
 
-def in_everyday_terms(figures: Mapping[str, float], baseline: float) -> str:
-    """`baseline` is the commonest class's share of the rows."""
-    if "misclassification" not in figures:
+def in_everyday_terms(outcomes: Outcomes) -> str:
+    """How the model does beside having none."""
+    figures = outcomes.statistics()
+    if not outcomes.is_class:
         explained = figures["r_squared"]
         clause = f" and explain {explained:.0%} of the target's variance" if explained > 0 else ""
         clause = ", which is no better than always giving the mean" if explained <= 0 else clause
         return f"Its predictions are off by {readable(figures['mae'])} on average{clause}."
-    wrong = figures.get("wrong_decisions", np.nan)
-    wrong, does = (figures["misclassification"], "It classifies") if np.isnan(wrong) else (wrong, "Its rule decides")
-    return f"{does} {1 - wrong:.1%} of these rows rightly; always naming the commonest class would get {baseline:.1%}."
+    if outcomes.profit is not None:
+        classes = outcomes.at_priors().confusion().sum(axis=1)
+        blind = (classes @ outcomes.profit).max() / (classes.sum() or 1)
+        gain = figures["profit"] - blind
+        return (
+            f"Its decisions earn {readable(abs(gain), 3)} a row {'less' if gain < 0 else 'more'} than deciding the "
+            f"same for every row, which at best earns {readable(blind, 3)}."
+        )
+    right = 1 - figures.get("wrong_decisions", figures["misclassification"])
+    commonest = outcomes.confusion().sum(axis=1).max() / outcomes.rows
+    return f"It gets {right:.1%} of these rows right; always naming the commonest class would get {commonest:.1%}."

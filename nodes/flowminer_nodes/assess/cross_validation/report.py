@@ -11,12 +11,20 @@ from flowminer.core.columns import Floats
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import counted
 from flowminer.core.results import Results
-from flowminer.core.statistics import TITLES, chief_figure
+from flowminer.core.statistics import TITLES
 from flowminer.core.uncertainty import Difference, across_folds, fold_mean
 from flowminer.core.variables import Role, unused_name, with_role
-from flowminer_nodes.assess.assessment.comparison import everyday_sentence, interval_chart
+from flowminer_nodes.assess.assessment.comparison import interval_chart
 from flowminer_nodes.assess.assessment.entrant import OUT_OF_FOLD, Entrant
-from flowminer_nodes.assess.assessment.verdict import as_loss, direction, lead_in_words, with_interval
+from flowminer_nodes.assess.assessment.verdict import (
+    as_loss,
+    bottom_line,
+    direction,
+    in_brief,
+    in_everyday_terms,
+    lead_in_words,
+    with_interval,
+)
 from flowminer_nodes.assess.cross_validation.scores import FoldScore
 
 _MOST_MISTAKES = 500
@@ -38,8 +46,9 @@ class Findings:
     def add_to(self, results: Results) -> None:
         means, differences, champion = self._means(), self._differences(), self.ranked[0].name
         results.tables |= {"means": means, "folds": self.folds}
-        chief = means[means["champion"]].set_index("statistic")["mean"].dropna()
-        results.headline = f"{champion}: {chief_figure(chief)} (folds)"
+        results.headline = in_brief(
+            champion, self.statistic, np.nanmean(self.values(champion, self.statistic)), "folds"
+        )
         results.texts["summary"] = self._summary()
         decisive = means[means["statistic"] == self.statistic].rename(columns={"mean": "value"})
         results.charts["intervals"] = interval_chart(decisive.assign(partition="mean of the folds"), self.statistic)
@@ -80,15 +89,17 @@ class Findings:
         stands = f"is the champion of {len(self.ranked)} models" if rivals else "is the only model"
         sentences = [
             f"'{name}' {stands} for {champion.prediction.target.name} in a {self.design}.",
-            f"Its mean {TITLES[statistic]} on held-out folds is {value}; {direction(statistic)}.",
-            everyday_sentence(outcomes),
+            f"Over the held-out folds, its {TITLES[statistic]} is {value}; {direction(statistic)}.",
+            in_everyday_terms(outcomes),
         ]
+        gap = None
         for rival in rivals[:1]:
             gaps = self._gaps(name, rival.name)
             gap, wins = across_folds(gaps, self.held_per_fitted), (as_loss(statistic) * gaps < 0).sum()
             sentences.append(lead_in_words(name, rival.name, gap, statistic, outcomes.rows))
             sentences.append(f"It did better in {wins} of {counted(len(gaps), 'fold')}.")
-        return " ".join(sentences)
+        opening = bottom_line([entrant.name for entrant in self.ranked], gap, outcomes.rows)
+        return "\n\n".join([*opening, " ".join(sentences)])
 
     def _fold_chart(self) -> Plot:
         series = [

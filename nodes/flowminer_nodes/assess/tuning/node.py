@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import field_validator
+from pydantic import ValidationError, field_validator
 
 from flowminer.core.charts import Guide, Mark, Plot, Series
 from flowminer.core.dataset import Dataset
@@ -72,8 +72,7 @@ class Tuning(Node):
                 flat |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
             for key, value in flat.items():
                 if isinstance(value, dict):
-                    if not {"low", "high"} <= value.keys():
-                        raise ValueError(f"The range for '{key}' needs both low and high.")
+                    flat[key] = _span(key, value)
                 elif not (value and isinstance(value, list | Span)):
                     raise ValueError(f"'{key}' has nothing to try. Give it a list such as [2, 4, 8], or a range.")
             return flat or given
@@ -94,7 +93,7 @@ class Tuning(Node):
         best = {prediction.model: {}} | by_node(candidates[order[0]])
         refit = context.replay.run(Trial([source], overrides=best, partitioning=context.partitioning))
         tuned = refit.data[source]
-        if not np.array_equal(*(rows.part(Partition.TEST).row_ids for rows in (data, tuned))):
+        if np.isin(data.part(Partition.TEST).row_ids, tuned.without_test().row_ids).any():
             raise DataError("The best settings change which rows are for the test. Search no setting of a partition.")
         context.results.size = refit.size(source)
         tuned = replace(tuned, prediction=replace(tuned.require_prediction(), model=self.id))
@@ -135,6 +134,15 @@ class Tuning(Node):
         if (size := grid_size(space)) > MOST_TRIALS:
             raise DataError(f"The grid has {size:,} trials, past the limit of {MOST_TRIALS:,}. Search at random.")
         return list(grid(space))
+
+
+def _span(key: str, given: dict[str, Any]) -> Span:
+    try:
+        return Span(**given)
+    except ValidationError:
+        raise ValueError(
+            f"The range for '{key}' needs the numbers low and high, rising and with log above 0, and 2 to 100 steps."
+        ) from None
 
 
 def _written(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Trying candidates until they or the time run out."""
 
+import math
 import time
 import zlib
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def _score(like: Prediction, trial: Trial, refit: Refit) -> Score:
     truth = b"".join(
         part.tobytes() for part in (outcomes.row_ids, outcomes.actual, outcomes.weights) if part is not None
     )
-    return Score(outcomes.statistics(), sum(refit.seconds.values()), zlib.crc32(truth))
+    return Score(outcomes.statistics(), sum(refit.seconds.values()) or math.nan, zlib.crc32(truth))
 
 
 def _mean(scores: Sequence[Score]) -> Score:

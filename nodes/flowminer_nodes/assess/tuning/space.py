@@ -44,7 +44,7 @@ class Span(NodeSettings):
     @model_validator(mode="after")
     def _rises(self) -> Self:
         if self.low >= self.high or (self.log and self.low <= 0):
-            raise ValueError("A range needs low under high, and with log also above 0. Correct its ends.")
+            raise ValueError("The ends are out of order.")
         return self
 
     def at(self, share: float) -> float:
