@@ -15,7 +15,7 @@ from flowminer.core.baseline import Baseline
 from flowminer.core.columns import Column, Columns, kind_of, relabeled
 from flowminer.core.errors import DataError, counted, listed
 from flowminer.core.expressions.kinds import result_kind
-from flowminer.core.expressions.tree import Expression, Name, call, lookup
+from flowminer.core.expressions.tree import Constant, Expression, Name, call, lookup
 from flowminer.core.lineage import BoundStep, Lineage
 from flowminer.core.prediction import Prediction
 from flowminer.core.steps.derive import Derive
@@ -128,7 +128,7 @@ class Model:
         """
         taken, renamed = set(names), {}
         inputs = {variable.name for variable in self.inputs}
-        for name in (*self.outputs, *self._flags()):
+        for name in self.added_names:
             if name in taken and name not in inputs:
                 previous = f"PREVIOUS_{name}"
                 while previous in taken:
@@ -154,6 +154,11 @@ class Model:
         return kinds
 
     @property
+    def added_names(self) -> tuple[str, ...]:
+        """Every column that `score` adds."""
+        return (*self.outputs, *(() if self.baselines is None else (MISSING_FLAG, UNSEEN_FLAG)))
+
+    @property
     def disclosure(self) -> str:
         """What to tell whoever exports a model that holds training rows; empty if it holds none."""
         steps = (bound.step for bound in self.steps)
@@ -171,15 +176,18 @@ class Model:
             lines.append(f"Fitted on {counted(origin.training_rows, 'row')} of {origin.source}.")
             lines.append(f"Path: {', '.join(origin.nodes)}")
         lines.append(f"Needs: {listed((variable.name for variable in self.inputs), 30) or 'no columns'}")
-        return [*lines, f"Adds: {listed([*self.outputs, *self._flags()], 30)}"]
+        return [*lines, f"Adds: {listed(self.added_names, 30)}"]
 
     def _flags(self) -> dict[str, Expression]:
         if self.baselines is None:
             return {}
-        missing = [call("is_missing", Name(baseline.name)) for baseline in self.baselines]
-        unseen = [
+        missing: list[Expression] = [call("is_missing", Name(baseline.name)) for baseline in self.baselines]
+        unseen: list[Expression] = [
             lookup(Name(baseline.name), dict.fromkeys(baseline.levels, 0.0), default=1.0, missing=0.0)
             for baseline in self.baselines
             if baseline.has_all_levels
         ]
-        return {MISSING_FLAG: call("add", *missing or [0]), UNSEEN_FLAG: call("add", *unseen or [0])}
+        return {
+            MISSING_FLAG: call("add", *missing or [Constant(0.0)]),
+            UNSEEN_FLAG: call("add", *unseen or [Constant(0.0)]),
+        }

@@ -34,9 +34,9 @@ class Feed:
         self.table = Table(columns, variables, len(frame), True, {}, {}, [], {})
         digest = hashlib.sha256(json.dumps([len(frame), *columns]).encode())
         for column in columns.values():
-            is_text = isinstance(column, pd.Categorical)
-            values = np.ascontiguousarray(column.codes if is_text else column)
-            digest.update(json.dumps([values.dtype.str, column.categories.tolist() if is_text else None]).encode())
+            values, levels = (column.codes, column.categories) if isinstance(column, pd.Categorical) else (column, None)
+            values = np.ascontiguousarray(values)
+            digest.update(json.dumps([values.dtype.str, None if levels is None else levels.tolist()]).encode())
             digest.update(values.view(np.uint8).data)
         self.digest = digest.hexdigest()
 

@@ -43,8 +43,8 @@ class Printer(ABC, Generic[Code]):
         """An input, with the words and codes that meant missing in training made missing."""
         name, words, code = variable.name, variable.spelling.missing, self.input(variable, aliases)
         codes = [float(word) for word in words if re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)", word)]
-        absent: Sequence[Value] = {Kind.TEXT: words, Kind.NUMBER: codes, Kind.DATE: ()}[variable.kind]
-        if not absent:
+        absent: Sequence[Value] = words if variable.kind == Kind.TEXT else codes
+        if not absent or variable.kind == Kind.DATE:
             return code
         self.scope, self.kinds = {name: code}, {name: variable.kind}
         return self.derive(Derive(name, call("if", indicator(name, *absent), None, Name(name))))

@@ -253,8 +253,8 @@ def branch_taken(split: Any, x: Any) -> Any:
     if "groups" in split:
         branches = {level: index for index, group in enumerate(split["groups"]) for level in group}
         return lookup(x, branches, split["unseen"], split["missing"])
-    cuts, side = (split["below"], "right") if "below" in split else (split["up_to"], "left")
-    return np.where(pd.isna(x), split["missing"], np.searchsorted(cuts, x, side) if cuts else 0)
+    passed = [x >= cut for cut in split.get("below", [])] + [x > cut for cut in split.get("up_to", [])]
+    return np.where(pd.isna(x), split["missing"], sum(passed))
 
 
 def feature_matrix(rows: Any, *features: Any) -> Any:
