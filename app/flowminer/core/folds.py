@@ -75,7 +75,14 @@ def fold_trials(
         groups = _groups(rows, context, method, column)
         splits = (split for repeat in range(repeats) for split in _at_random(rows, groups, folds, seed + repeat))
     return [
-        Trial(nodes, row_ids, held * np.int8(Partition.TEST.code), partitioning="fold", number=number)
+        Trial(
+            nodes,
+            row_ids,
+            held * np.int8(Partition.TEST.code),
+            partitioning="fold",
+            judged=Partition.TEST,
+            number=number,
+        )
         for number, (row_ids, held) in enumerate(splits)
     ]
 

@@ -68,7 +68,7 @@ class ModelNode(Node):
 
 def with_prediction(data: Dataset, prediction: Prediction, steps: Sequence[Step], context: Context) -> Dataset:
     """Apply steps that make a model's values, add its most probable class and any decision, and report how it fits."""
-    prediction = with_default_rule(prediction)
+    data, prediction = context.replay.rows_to_score(prediction.model, data), with_default_rule(prediction)
     if prediction.classes:
         position = call("which_max", *map(Name, prediction.value_names))
         steps = [*steps, Derive(prediction.class_name, class_at(position, prediction))]

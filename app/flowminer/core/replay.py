@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkabl
 from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
 from flowminer.core.results import Results
+from flowminer.core.variables import Partition
 
 Measure = TypeVar("Measure")
 Partitioning = Literal["usual", "fold", "keep"]
@@ -26,6 +27,8 @@ class Trial:
     reporting: bool = False
     """Also make the nodes' tables and charts."""
     partitioning: Partitioning = "usual"
+    judged: Partition | None = None
+    """Only these rows' predictions will be read, so the last models on the paths may leave the others out."""
     number: int = 0
     """For `measure` to tell trials apart."""
     may_fail: bool = False
@@ -70,6 +73,9 @@ class Replay(Protocol):
 
     def check(self, node: str, overrides: Mapping[str, Any]) -> None:
         """Refuse settings that the node does not have or would not accept."""
+
+    def rows_to_score(self, model: str, data: Dataset) -> Dataset:
+        """All of them, unless this is a replay that will read only some."""
 
     def origin(self, node: str) -> Dataset:
         """The raw table where the path starts: the last source, merge or append."""

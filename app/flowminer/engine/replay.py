@@ -64,7 +64,11 @@ class Task:
             outputs[origin] = replace(
                 table, partition=np.where(listed_rows, by_row_id, Partition.TEST.code)[table.row_ids]
             )
-        nested = Replayer(self.nodes, self.links, outputs.__getitem__, full_run=self.full_run, bypassed=self.bypassed)
+        ends = set(trial.nodes).difference(*self.links.values())
+        judged = dict.fromkeys(ends, trial.judged) if trial.judged else {}
+        nested = Replayer(
+            self.nodes, self.links, outputs.__getitem__, full_run=self.full_run, bypassed=self.bypassed, judged=judged
+        )
         closing = _closing_models(self.nodes, self.links)
         for node_id, variables in self.full_run.items():
             context = Context(
@@ -123,6 +127,8 @@ class Replayer:
     full_run: Mapping[str, Variables] = field(default_factory=dict)
     bypassed: frozenset[str] = frozenset()
     """Nodes that the enclosing replay leaves out, as must any replay within it."""
+    judged: Mapping[str, Partition] = field(default_factory=dict)
+    """The only rows that the enclosing replay reads of these nodes."""
 
     def path(self, node: str) -> list[str]:
         return self._trace([node])[1]
@@ -144,6 +150,9 @@ class Replayer:
             self._overridden(node, overrides)
         except SettingsError as error:
             raise DataError(f"For '{node}': {' '.join(error.problems.values())}") from None
+
+    def rows_to_score(self, model: str, data: Dataset) -> Dataset:
+        return data.part(self.judged[model]) if model in self.judged else data
 
     def origin(self, node: str) -> Dataset:
         return self.output_of(self._trace([node])[0])

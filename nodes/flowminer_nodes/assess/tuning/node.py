@@ -51,6 +51,7 @@ class Tuning(Node):
             {},
             "What to try for each setting, named as max_depth or node.max_depth: a list such as [2, 4, 8], or a "
             "range such as {low = 0.01, high = 10.0, log = true}. Empty searches the model's usual settings.",
+            editor="node_settings",
         )
         method: Literal["grid", "random"] = setting("grid", "Try every combination, or draw combinations at random.")
         trials: int = setting(30, "How many to draw.", shown_when={"method": ["random"]}, ge=1, le=MOST_TRIALS)
@@ -113,7 +114,7 @@ class Tuning(Node):
                 "There are no validation rows. Give a Partition node a validation share, or judge on folds."
             )
         if settings.judge_on != "folds" and len(data.validate):
-            return [Trial([source], partitioning=context.partitioning)]
+            return [Trial([source], partitioning=context.partitioning, judged=Partition.VALIDATE)]
         return fold_trials([source], rows_to_fold([source], context), context, settings.folds, settings.seed)
 
     def _space(self, model: str, source: str, context: Context) -> Space:
