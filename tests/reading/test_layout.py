@@ -28,6 +28,7 @@ PLAIN = {"a": [1, 3, 5], "b": [2, 4, 6]}
         ("Sales\n\na,b\n1,2\n3,4\n5,6\n", None),
         ("a,b\n1,2\0\n3,4\n5,6\n", None),
         ("# by me, today\na,b\n1,2\n3,4\n5,6\n", "titles_skipped"),
+        ("a,b\r1,2\r\n3,4\n5,6\r", None),
         ("a,b\n(m),(kg)\n1,2\n3,4\n5,6\n", "units_skipped"),
         ("a,b\n1,2\na,b\n3,4\n5,6\n", "repeated_header"),
         ("a,b\n1,2\n3,4\n5,6\nTotal,12\n", "footer"),
@@ -56,6 +57,8 @@ def test_encodings_even_when_the_first_accent_is_deep(tmp_path, monkeypatch, enc
     [
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n4.7,3.2,other\n", ["column_1", "column_2", "column_3"], 3),
         ("region,2021\nnorth,5\nsouth,7\n", ["region", "2021"], 2),
+        (lines("Details,Values\nday,income", "{0},{0}".format), ["day", "income"], 30),
+        (lines("time,mass\ns,kg", "{0},{0}".format), ["time", "mass"], 30),
         (",x\n0,5\n1,7\n", ["column_1", "x"], 2),
         ("x\n1,5\n2,5\n", ["x"], 2),
         ("name\nAnn Lee\nJo Ng\n", ["name"], 2),
@@ -69,6 +72,11 @@ def test_encodings_even_when_the_first_accent_is_deep(tmp_path, monkeypatch, enc
 def test_headers_are_told_from_data(tmp_path, text, names, rows):
     table = read(saved(tmp_path, text))
     assert (list(table.columns), table.rows) == (names, rows)
+
+
+def test_currency_signs_alone_do_not_suggest_another_code_page(tmp_path):
+    table = read(saved(tmp_path, lines("a;b", "£{0}.5;{0},5 €".format).encode("cp1252")))
+    assert [column[1] for column in values(table).values()] == [1.5, 1.5]
 
 
 def test_layout_settings(tmp_path):

@@ -58,7 +58,7 @@ class TableStream:
         self._options = options or ReadOptions()
         self._source = source = open_file(path, self._options, [v.name for v in variables], for_scoring=True)
         self.names = source.names
-        self.messages: list[Message] = list(source.messages)
+        self.messages: list[Message] = source.messages
         """Complete once every batch has been taken."""
         if absent := [variable.name for variable in variables if variable.name not in self.names]:
             raise DataError(f"{path.name} lacks {listed(absent)}, which the model needs. Add or rename the column.")

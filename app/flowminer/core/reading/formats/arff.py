@@ -27,7 +27,7 @@ class ArffFile(Source):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__()
-        self._text = TextFile(path, options.encoding)
+        self._text = TextFile(path, options.encoding, self.messages)
         names = []
         self._types: list[str] = []
         self._zeros: list[str] = []

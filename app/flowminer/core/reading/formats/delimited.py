@@ -44,10 +44,14 @@ class DelimitedFile(Source):
 
     def __init__(self, path: Path, options: ReadOptions, expected: Collection[str], keep_blank: bool) -> None:
         super().__init__()
-        self._text, self._options, self._keep_blank = TextFile(path, options.encoding), options, keep_blank
+        self._text, self._options, self._keep_blank = (
+            TextFile(path, options.encoding, self.messages),
+            options,
+            keep_blank,
+        )
         head = next(self._text.chunks(HEAD_BYTES))[0]
-        self._only_returns = head.count(b"\r") > 10 * head.count(b"\n") or (b"\n" not in head and b"\r" in head)
-        head = head.replace(b"\r", b"\n") if self._only_returns else head
+        self._only_returns = bool(re.match(rb"[^\r\n]*\r+(?![\r\n])", head))
+        head = _with_newlines(head) if self._only_returns else head
         declared = _DECLARED_DELIMITER.match(head)
         skipped = max(options.skip_lines or 0, bool(declared))
         self._dialect = self._find_dialect(
@@ -100,7 +104,7 @@ class DelimitedFile(Source):
         held = b""
         for chunk, share in self._text.chunks(size):
             if self._only_returns:
-                chunk = chunk.replace(b"\r", b"\n")
+                chunk = _with_newlines(chunk)
             if self._dialect.quoting == "backslash":
                 text = held + chunk
                 end = len(text.rstrip(b"\\")) if chunk else len(text)
@@ -175,6 +179,10 @@ class DelimitedFile(Source):
             kept = block.data[: len(block.data) - len(_after_lines(data, start - line))]
             block = block._replace(data=kept, lines=start - block.first_line)
         return block, lines
+
+
+def _with_newlines(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _after_lines(data: bytes, count: int) -> bytes:

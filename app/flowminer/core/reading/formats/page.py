@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\
 _DATE = re.compile(r"(?!\d+\.\d+$)\d{1,4}[-/.] ?\d\d?(?:[-/.] ?\d{1,4})?(?:[T ][\d:.+\-Z APM]*)?|\d\d?:\d\d[\d:.]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=]+")
-_UNIT_SIGN = re.compile(r"[(\[%/=°$€£]|^\S{1,3}$")
+_UNIT_SIGN = re.compile(r"[(\[%/=°$€£]")
 
 
 class Record(NamedTuple):
@@ -147,7 +147,8 @@ class Page:
         """Whether this row has the names, and the one above only groups them."""
         texts = texts_in(row := self.rows[index])
         is_full = len(set(texts)) >= len(texts_in(self.rows[index - 1]))
-        return is_full and self.describes_columns(row) and sum(map(bool, map(_UNIT_SIGN.search, texts))) == 0
+        like_units = any(map(_UNIT_SIGN.search, texts)) or sum(len(text) < 4 for text in texts) * 2 > len(texts)
+        return is_full and self.describes_columns(row) and not like_units
 
     def _is_data(self, row: Row) -> bool:
         values, words = self._tally(row)

@@ -2,17 +2,25 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
 
-from flowminer.core.errors import DataError
+from flowminer.core.errors import DataError, listed
 from flowminer.core.reading.formats import damaged
+from flowminer.core.results import Message
 
 HEAD_BYTES = 2**20
-_LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1250", "cp1251", "cp1252")
-_ALSO_LIKELY = ("koi8-r", "cp866", "iso8859-2", "cp932", "gb18030")
+_LIKELY_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "iso8859-2", "koi8-r", "cp866"),
+)
+_SURE = 0.1
+"""chardet's confidence in a code page is low even when it is right."""
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]{2,}|[\xc0-\xff]")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 
 def _is_wide(chunk: bytes) -> bool:
@@ -21,8 +29,8 @@ def _is_wide(chunk: bytes) -> bool:
 
 
 class TextFile:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path = path
+    def __init__(self, path: Path, encoding: str | None, messages: list[Message]) -> None:
+        self.path, self.messages = path, messages
         self.encoding = encoding
         """None while all that was read is ASCII, which every likely encoding shares."""
 
@@ -60,13 +68,25 @@ class TextFile:
     def _detect(self, chunk: bytes) -> str:
         import chardet
 
-        # Lines of plain ASCII say nothing of the code page, and would crowd out those that do.
-        telling = b"\n".join(line.replace(b"\0", b"") for line in chunk.splitlines() if not line.isascii())
-        telling = chunk if _is_wide(chunk) or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else telling
-        found = chardet.detect(telling, include_encodings=_LIKELY_ENCODINGS + _ALSO_LIKELY, compat_names=False)
-        if not found["encoding"]:
+        # Only words tell code pages apart. Among digits, a lone £ would pass for the Ł of another.
+        words = [word for word in dict.fromkeys(_WORD.findall(chunk)) if not word.isascii()]
+        is_wide = _is_wide(chunk) or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        found = chardet.detect(
+            chunk if is_wide else b" ".join(words),
+            include_encodings=_LIKELY_ENCODINGS,
+            empty_input_encoding="cp1252",
+            compat_names=False,
+        )
+        if not found["encoding"] or (not is_wide and len(_CONTROL.findall(chunk, 0, 4096)) > 100):
             raise self._not_text()
-        return codecs.lookup(found["encoding"]).name
+        encoding = codecs.lookup(found["encoding"]).name
+        if words and not encoding.startswith("utf"):
+            shown = listed((word[:30].decode(encoding, "replace") for word in words[:3]), 3)
+            text = f"The text was read as {encoding}, giving {shown}. If those letters are wrong, set encoding."
+            self.messages.append(
+                Message("note" if found["confidence"] > _SURE else "warning", "encoding_guessed", text)
+            )
+        return encoding
 
     def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, *, final: bool) -> bytes:
         try:

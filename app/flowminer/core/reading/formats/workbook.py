@@ -39,12 +39,16 @@ class Workbook(Source):
         super().__init__()
         try:
             _check_archive(path)
-            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            with CalamineWorkbook.from_path(path) as book:
                 rows = self._choose_sheet(book, options.sheet)
         except PasswordError:
             raise DataError(f"{path.name} is protected by a password. Save a copy without one.") from None
         except (CalamineError, zipfile.BadZipFile) as error:
-            raise damaged(path, "a workbook (a zip archive of other files must be unpacked first)", error) from None
+            if path.suffix.lower() == ".zip":
+                raise DataError(f"{path.name} is a zip archive. Unpack it, and read the file inside.") from None
+            if "limit exceeded" in str(error):
+                raise _too_many_cells(path) from None
+            raise damaged(path, "a workbook", error) from None
         rows = [row for row in rows if row[0] > (options.skip_lines or 0)]
         layout = find_layout(_records(rows[:SAMPLE_ROWS]), options, self.place, expected)
         self.name_columns(layout.names)
@@ -117,11 +121,15 @@ def _check_sheet(path: Path, sheet: IO[bytes]) -> None:
         chunks = chain([start], iter(partial(sheet.read, 2**22), b""))
         rows, columns = map(max, zip(*(_reach(_FILLED_CELL.findall(chunk)) for chunk in chunks), strict=True))
     if rows * columns > MAX_SHEET_CELLS:
-        raise DataError(
-            f"A sheet of {path.name} reaches to row {rows:,} and column {columns:,}, past the limit of "
-            f"{MAX_SHEET_CELLS:,} cells. Delete what lies outside the table, or save the sheet as CSV."
-        )
+        raise _too_many_cells(path)
     check_size(rows, columns, rows * columns * _BYTES_PER_CELL)
+
+
+def _too_many_cells(path: Path) -> DataError:
+    return DataError(
+        f"A sheet of {path.name} reaches past the limit of {MAX_SHEET_CELLS:,} cells. "
+        "Delete what lies outside the table, or save the sheet as CSV."
+    )
 
 
 def _reach(cells: Sequence[tuple[bytes, bytes]]) -> tuple[int, int]:
