@@ -74,6 +74,6 @@ def _many_nodes(bench: Bench) -> Path:
     workflow, path = Workflow().add("data", "data_source", path=bench.table(500)), bench.folder / "editor-300.toml"
     for chain in range(23):
         for place in range(13):
-            workflow.add(f"step_{chain}_{place}", "impute", f"step_{chain}_{place - 1}" if place else "data")
+            workflow.add(f"step_{chain}_{place}", "metadata", f"step_{chain}_{place - 1}" if place else "data")
     workflow.save(path)
     return path

@@ -113,11 +113,11 @@ def test_a_failed_save_keeps_the_file_and_the_work(editing, saved, monkeypatch):
 
 def test_a_file_changed_by_someone_else_is_not_overwritten_unasked(editing, saved, tmp_path):
     read_workflow(saved).add("tree", "tree", "split").save(saved)
-    questions = editing.will_answer("Save As…", tmp_path / "b.toml")
+    questions = editing.will_answer("Save As…", tmp_path / "b 1.2")
     editing.keys("Ctrl+S")
     assert "changed on disk" in questions[0]
     assert "tree" in read_workflow(saved).nodes
-    assert read_workflow(tmp_path / "b.toml").nodes["split"].label == "Mine"
+    assert read_workflow(tmp_path / "b 1.2.toml").nodes["split"].label == "Mine"
 
 
 def test_a_broken_file_is_explained_and_the_open_work_stays(editing, tmp_path):

@@ -15,7 +15,8 @@ COLUMN_STEP, ROW_STEP = 240, 88
 Position = tuple[float, float]
 _Slot = str | tuple[str, int]
 """A node, or the room that a node's long links need in a column that they pass."""
-_SWEEPS = 4
+_SWEEPS = 6
+"""Even, so that the last runs leftward and centers each node on those that it feeds."""
 
 
 def tidy_layout(workflow: Workflow) -> dict[str, Position]:
@@ -86,8 +87,6 @@ def _rows(inputs: Mapping[str, Sequence[str]], columns: Mapping[str, int]) -> di
         neighbors = after if sweep % 2 else before
         for layer in layers[::-1] if sweep % 2 else layers:
             rows |= _spread({slot: fmean(rows[other] for other in neighbors.get(slot, [slot])) for slot in layer})
-    for layer in layers:
-        rows |= _spread({slot: fmean(rows[other] for other in before.get(slot, [slot])) for slot in layer})
     return rows
 
 

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from flowminer.engine.runner import Runner
 from flowminer.engine.states import Outlook
 from flowminer.engine.wire import Reply, Request, pack, unpack
 from flowminer.engine.workflow import Workflow
+
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,12 @@ def run(session: Session, workflow: Workflow, targets: Sequence[str] = ()) -> No
     session.runner(workflow).run(targets)
 
 
+def _service(name: str) -> Callable[..., Any]:
+    """New modules load one at a time: two threads entering one package can each meet the other's half of it."""
+    with nullcontext() if name.partition(":")[0] in sys.modules else _loading:
+        return pkgutil.resolve_name(name)
+
+
 def main() -> None:
     # Replies get their own copy of standard output, so that a library's print cannot corrupt them.
     replies, sending, cache = os.fdopen(os.dup(1), "wb"), threading.Lock(), Cache.on_disk()
@@ -54,7 +63,7 @@ def main() -> None:
     def serve(request: Request) -> None:
         session = Session(cache, lambda event: send(Reply(request.id, "event", event)))
         try:
-            send(Reply(request.id, "result", pkgutil.resolve_name(request.service)(session, **request.arguments)))
+            send(Reply(request.id, "result", _service(request.service)(session, **request.arguments)))
         except Exception as error:
             send(Reply(request.id, "error", cause_and_remedy(error)))
 

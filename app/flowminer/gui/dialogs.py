@@ -27,7 +27,13 @@ def file_to_save(parent: QWidget, title: str, name: str, kinds: Sequence[str]) -
     follow(kinds[0])
     dialog.filterSelected.connect(follow)
     dialog.selectFile(re.sub(r'[\\/:*?"<>|]+', " ", name).strip() + "." + dialog.defaultSuffix())
-    return _chosen_file(dialog)
+    path = _chosen_file(dialog)
+    if path is None or any(f"*{path.suffix.lower()})" in kind for kind in kinds):
+        return path
+    path = path.with_name(f"{path.name}.{dialog.defaultSuffix()}")  # Qt takes the .2 of "study 1.2" for an ending.
+    return (
+        None if path.exists() and not decide(parent, f"{path.name} already exists.", "Replace it?", "Replace") else path
+    )
 
 
 def _chosen_file(dialog: QFileDialog) -> Path | None:

@@ -114,7 +114,8 @@ class Files:
     def offer_recovery(self) -> None:
         self._notices.dismiss("recovery")
         for work in abandoned_work()[:1]:
-            text = f"FlowMiner ended with unsaved changes to {work.name}, last edited on {work.written.day} {work.written:%B at %H:%M}."
+            when = f"{work.written.day} {work.written:%B at %H:%M}"
+            text = f"FlowMiner ended with unsaved changes to {work.name}, last edited on {when}."
             offers = {"Recover": partial(self._recover, work), "Discard": partial(self._discard, work)}
             self._notices.say("recovery", text, "warning", offers)
 

@@ -94,7 +94,9 @@ class NodePalette(QWidget):
         self._fill()
 
     def _tab_button(self, tab: Tab) -> QToolButton:
-        button = QToolButton(text=tab.value, checkable=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        button.setText(tab.value)
+        button.setCheckable(True)
         button.setObjectName("tab")
         button.setIcon(icon(_TAB_ICONS[tab], tab_color(tab)))
         button.setIconSize(QSize(20, 20))

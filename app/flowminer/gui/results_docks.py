@@ -1,5 +1,6 @@
 """A dock for each node's results, and which of them open by themselves."""
 
+import importlib
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -88,7 +89,8 @@ class ResultsDocks(QObject):
         self._is_fresh = False
 
     def _warm_up(self) -> None:
-        """The worker loads its drawing code during the run, so that the first chart does not wait for it."""
+        """Both processes load their drawing code during the run, so that the first chart does not wait for it."""
+        QTimer.singleShot(20, self, lambda: importlib.import_module("flowminer.gui.results"))
         self._document.link.request("flowminer.export.chart_service:warm_up", lambda _: None, lambda _: None)
 
     def _show_comparison(self, node_id: str) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QIcon, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QLabel, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from flowminer.core.palette import Tab
+from flowminer.engine.catalog import catalog
 from flowminer.engine.workflow_file import bundled_workflows
 from flowminer.gui import preferences
 from flowminer.gui.icons import tile_icon
@@ -104,11 +105,12 @@ class StartScreen(QScrollArea):
 
     def _example(self, path: Path) -> Card:
         heading = tomllib.loads(path.read_text(encoding="utf-8"))
-        is_first = path.stem == _FIRST_EXAMPLE
-        icon = tile_icon(
-            "mdi6.school-outline" if is_first else "mdi6.sitemap-outline",
-            tab_color(Tab.ASSESS if is_first else Tab.MODEL),
-        )
+        types = [table["type"] for table in heading["nodes"].values()]
+        models = [catalog()[name] for name in types if name in catalog() and catalog()[name].tab == Tab.MODEL]
+        if models and path.stem != _FIRST_EXAMPLE:
+            icon = tile_icon(models[-1].icon, tab_color(Tab.MODEL))
+        else:
+            icon = tile_icon("mdi6.school-outline", tab_color(Tab.ASSESS))
         description = " ".join(heading.get("description", "").split())
         return Card(icon, heading.get("title", path.stem), description, partial(self.file_chosen.emit, path))
 

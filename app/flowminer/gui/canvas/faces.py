@@ -40,7 +40,12 @@ def current_summary(document: Document, node_id: str) -> Summary | None:
 
 
 def champions(document: Document) -> set[str]:
-    return {outlook.summary.champion for outlook in document.outlooks.values() if outlook.summary}
+    """Where several nodes judge the same models, the first has the say, so that a contest has one winner."""
+    winners: dict[frozenset[str], str] = {}
+    for node_id, entry in document.workflow.nodes.items():
+        if (summary := current_summary(document, node_id)) and summary.champion:
+            winners.setdefault(frozenset(entry.inputs), summary.champion)
+    return set(winners.values())
 
 
 def face_of(document: Document, node_id: str, is_champion: bool) -> Face:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
-from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsRectItem
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
 
 from flowminer.engine.editing import Link, link_refusal, node_title
 from flowminer.gui.canvas.edits import Attachment, snapped
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from flowminer.gui.canvas.view import Canvas
 
 INSERT_REACH = 24
+_MOST_CACHED_PIXELS = 20_000
 
 
 class Gesture:
@@ -70,16 +71,20 @@ class RubberBand(Gesture):
 class Move(Gesture):
     def __init__(self, canvas: Canvas, start: QPointF, grabbed: NodeItem | NoteItem) -> None:
         super().__init__(canvas, start)
-        self._grabbed = grabbed
-        self._origins = [(item, item.pos()) for item in self.diagram.selectedItems()]
-        self._links = [
-            link for link in self.diagram.links.values() if link.source.isSelected() or link.target.isSelected()
-        ]
-        is_loose = isinstance(grabbed, NodeItem) and len(self._origins) == 1 and not self._links
+        self._grabbed, self._has_moved = grabbed, False
+        selected = self.diagram.selectedItems()
+        links = [link for link in self.diagram.links.values() if link.source.isSelected() or link.target.isSelected()]
+        is_loose = isinstance(grabbed, NodeItem) and len(selected) == 1 and not links
         self._loose_node = self.diagram.only_selected_node() if is_loose else None
         self._into: Link | None = None
+        self._stretched = [link for link in links if link.source.isSelected() != link.target.isSelected()]
+        self._rigid = [link for link in links if link.source.isSelected() and link.target.isSelected()]
+        self._origins = [(item, item.pos()) for item in (*selected, *self._rigid)]
 
     def drag(self, point: QPointF) -> None:
+        if not self._has_moved:
+            self._has_moved = True
+            self._cache_links(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._shift(QPointF(*snapped(point - self.start)))
         if self._loose_node:
             node_type = self.diagram.document.workflow.nodes[self._loose_node].type
@@ -93,11 +98,19 @@ class Move(Gesture):
 
     def cancel(self) -> None:
         self._shift(QPointF())
+        self._cache_links(QGraphicsItem.CacheMode.NoCache)
+
+    def _cache_links(self, mode: QGraphicsItem.CacheMode) -> None:
+        """A link whose ends move together keeps its shape, so a short one is copied rather than drawn again."""
+        for link in self._rigid:
+            size = link.boundingRect().size() * self.canvas.zoom
+            if size.width() * size.height() < _MOST_CACHED_PIXELS:
+                link.setCacheMode(mode)
 
     def _shift(self, offset: QPointF) -> None:
         for item, origin in self._origins:
             item.setPos(origin + offset)
-        for link in self._links:
+        for link in self._stretched:
             link.follow()
 
 

@@ -196,12 +196,15 @@ class LinkItem(QGraphicsPathItem):
     def highlight(self, on: bool) -> None:
         self.setPen(QPen(QColor(colors().accent if on else colors().link), 3.5 if on else 1.8))
 
-    def show_size(self, size: tuple[int, int] | None) -> None:
+    def show_size(self, size: tuple[int, int] | None, labeled: bool) -> None:
         """The rows and columns that pass along it."""
-        text = f"{_short(size[0])} × {_short(size[1])}" if size else ""
-        self.label.setToolTip(f"{counted(size[0], 'row')}, {counted(size[1], 'column')}" if size else "")
+        text = f"{_short(size[0])} × {_short(size[1])}" if size and labeled else ""
+        self.setToolTip(f"{counted(size[0], 'row')}, {counted(size[1], 'column')}" if size else "")
         if text != self.label.text:
             self.label.show_text(text)
+
+    def is_level(self) -> bool:
+        return abs(self.source.y() - self.target.y()) < NODE_HEIGHT / 4
 
     def passes(self, point: QPointF, reach: float) -> bool:
         stroker = QPainterPathStroker()

@@ -115,8 +115,7 @@ class Diagram(QGraphicsScene):
         self._champions = champions(self.document)
         for node_id, item in self.nodes.items():
             item.show_face(face_of(self.document, node_id, node_id in self._champions))
-        for link in self.links.values():
-            self._show_size(link)
+        self._show_sizes(self.links.values())
 
     def _show_node(self, node_id: str) -> None:
         if node_id not in self.nodes:
@@ -124,10 +123,12 @@ class Diagram(QGraphicsScene):
         if champions(self.document) != self._champions:
             self._show_states()
         self.nodes[node_id].show_face(face_of(self.document, node_id, node_id in self._champions))
-        for (source, _), link in self.links.items():
-            if source == node_id:
-                self._show_size(link)
+        self._show_sizes([item for (source, _), item in self.links.items() if source == node_id])
 
-    def _show_size(self, item: LinkItem) -> None:
-        summary = current_summary(self.document, item.link[0])
-        item.show_size((summary.rows, len(summary.variables)) if summary else None)
+    def _show_sizes(self, links: Collection[LinkItem]) -> None:
+        """A node's links all carry the same table. Where one of them runs level, its label speaks for the rest."""
+        labeled_once = {item.link[0] for item in links if item.is_level()}
+        for item in links:
+            summary = current_summary(self.document, item.link[0])
+            size = (summary.rows, len(summary.variables)) if summary else None
+            item.show_size(size, labeled=item.is_level() or item.link[0] not in labeled_once)
