@@ -100,14 +100,16 @@ class Cells:
 
     def as_text(self, missing_words: Sequence[str] = ()) -> Column:
         texts = without(self.texts, to_mask(pc.is_in(self.texts, pa.array(missing_words, self.texts.type))))
+        narrow = np.min_scalar_type(-len(texts) - 2)
+        if self._are_distinct and not texts.null_count:
+            return text_column(self.codes.astype(narrow), pd.array(texts, dtype="str"))
         if self._are_distinct:
             kept, levels = to_mask(texts.is_valid()), texts.drop_null()
             codes = np.where(kept, np.cumsum(kept) - 1, MISSING)
         else:
             merged = texts.dictionary_encode()
             codes, levels = merged.indices.fill_null(MISSING).to_numpy(), merged.dictionary
-        narrow = np.append(codes, MISSING).astype(np.min_scalar_type(-len(codes) - 2))
-        return text_column(narrow.take(self.codes), pd.array(levels, dtype="str"))
+        return text_column(np.append(codes, MISSING).astype(narrow).take(self.codes), pd.array(levels, dtype="str"))
 
     def strays(self, chosen: Bools, lines: Ints) -> Strays | None:
         if not chosen.any():

@@ -143,7 +143,7 @@ class DelimitedFile(Source):
         if block.share == 1:
             block, oddities[Oddity.FOOTER] = self._without_footer(block)
         parse = partial(parse_regular, block, self._dialect, self.names, self._layout.fields)
-        is_guarded = _LEADING_APOSTROPHE.search(block.data)
+        is_guarded = b"'" in block.data and _LEADING_APOSTROPHE.search(block.data)
         if numbers and not is_guarded and (parsed := parse(numbers, mark)):
             return Batch(*parsed, block.share, oddities)
         if parsed := parse():

@@ -77,7 +77,9 @@ def _has_leading_zeros(block: bytes, delimiter: str) -> bool:
         before, digit, after = part[:-2], part[1:-1], part[2:]
         # Line breaks, spaces and the quotes all come before the bracket in ASCII.
         starts_field = (before < ord("(")) | (before == ord(delimiter))
-        if (starts_field & (digit == ord("0")) & (after - np.uint8(ord("0")) < 10)).any():
+        starts_field &= digit == ord("0")
+        starts_field &= after >= ord("0")
+        if starts_field.any() and (after[starts_field] <= ord("9")).any():
             return True
     return block[:1] == b"0" and block[1:2].isdigit()
 

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
+from typing import BinaryIO
 
 from flowminer.core.errors import DataError, listed
 from flowminer.core.reading.formats import damaged
@@ -26,6 +27,15 @@ _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 def _is_wide(chunk: bytes) -> bool:
     """Many zero bytes mean UTF-16, or no text at all. A few are padding that some exports leave in."""
     return chunk.count(0, 0, 4096) * 20 > min(len(chunk), 4096) + 20
+
+
+def _to_line_end(file: BinaryIO, size: int) -> int:
+    """A size, a little over this one, that ends a line. Such a chunk needs no copying to be cut into rows."""
+    start = file.tell()
+    file.seek(start + size)
+    rest = len(file.readline(size // 8))
+    file.seek(start)
+    return size + rest
 
 
 class TextFile:
@@ -56,7 +66,7 @@ class TextFile:
             file = gzip.GzipFile(fileobj=stored) if zipped else stored
             for wanted in chain([HEAD_BYTES], repeat(size)):
                 try:
-                    chunk = file.read(wanted)
+                    chunk = file.read(wanted if zipped else _to_line_end(stored, wanted))
                     # A character cut in two would mislead the detector.
                     chunk += file.read(8) if chunk[-1:] > b"\x7f" else b""
                 except (EOFError, zlib.error, gzip.BadGzipFile) as error:
