@@ -30,12 +30,24 @@ def test_several_classes_get_views_of_each(tmp_path):
     assert compare.tables["classes"].groupby("model")["rows"].sum().eq(len(compare.dataset.validate)).all()
 
 
+@pytest.mark.parametrize("shares", [{"train": 100}, {"train": 70, "test": 30}])
+def test_without_validation_rows_a_model_that_memorizes_does_not_win(shares, tmp_path):
+    flow = two_models(tmp_path, rows=300, shares=shares).add("parrot", "tree", "split", preset="id3")
+    compare = run(flow.add("fair", "assessment", "parrot", "strong"))["fair"]
+    training = compare.tables["fit_statistics"].query("partition == 'train'").set_index("model")["ase"]
+    assert training["parrot"] < training["strong"]
+    assert compare.results.champion == "strong"
+    assert compare.results.headline.endswith("(folds)")
+
+
 def test_a_training_figure_is_never_presented_as_held_out(tmp_path):
-    compare = run(two_models(tmp_path, shares={"train": 100}))["compare"]
-    assert "champion_on_training_rows" in message_codes(compare)
-    assert compare.results.texts["summary"].startswith("No rows were held out")
-    assert compare.results.headline.endswith("(train)")
-    assert "intervals" not in compare.tables
+    flow = two_models(tmp_path, "spend", rows=4, shares={"train": 100}).add("alone", "assessment", "strong")
+    outcome = run(flow)
+    assert "champion_on_training_rows" in message_codes(outcome["compare"])
+    for node in (outcome["compare"], outcome["alone"]):
+        assert node.results.texts["summary"].startswith("No rows were held out")
+        assert node.results.headline.endswith("(train)")
+        assert "intervals" not in node.tables
 
 
 @pytest.mark.parametrize(

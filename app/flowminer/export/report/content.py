@@ -115,7 +115,9 @@ def _details(node: NodeRun, entry: NodeEntry, pictures: dict[str, Picture]) -> I
                 text[:_LONGEST_TEXT] + "\n…" * (len(text) > _LONGEST_TEXT), "listing" if "\n" in text else "body"
             )
     tables = [_table(_titled(name), frame) for name, frame in node.tables.items() if frame.size]
-    yield from (*tables[:1], *pictures.values(), *tables[1:])
+    yield from tables[:1]
+    yield from pictures.values()
+    yield from tables[1:]
 
 
 def _settings(entry: NodeEntry) -> Iterator[Block]:

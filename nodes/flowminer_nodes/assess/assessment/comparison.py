@@ -13,7 +13,9 @@ from flowminer.core.statistics import TITLES
 from flowminer.core.uncertainty import Difference, Estimate, estimate, paired_difference
 from flowminer.core.variables import Partition
 from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, each_part
+from flowminer_nodes.assess.assessment.grounds import FOLDS, IN_FOLDS
 from flowminer_nodes.assess.assessment.verdict import (
+    as_loss,
     bottom_line,
     direction,
     figure,
@@ -25,8 +27,8 @@ from flowminer_nodes.assess.assessment.verdict import (
 _WITH_INTERVALS = ("roc_index", "misclassification", "wrong_decisions", "profit", "rmse", "mae")
 
 
-def add_comparison(ranked: Sequence[Entrant], statistic: str, results: Results) -> None:
-    """`ranked` has the champion first."""
+def add_comparison(ranked: Sequence[Entrant], statistic: str, basis: str, decisive: float, results: Results) -> None:
+    """`ranked` has the champion first, chosen by its `decisive` figure on the rows that `basis` names."""
     champion, *rivals = ranked
     parts = [part.value for part in HELD_OUT if part in champion.outcomes]
     large = any(len(outcomes.actual) > 50_000 for outcomes in champion.outcomes.values())
@@ -57,7 +59,10 @@ def add_comparison(ranked: Sequence[Entrant], statistic: str, results: Results) 
         lead = gaps[rivals[0].name, Partition.VALIDATE] if rivals else None
         paragraphs = bottom_line([entrant.name for entrant in ranked], lead, judged.rows)
     else:
-        paragraphs = [_on_training_rows(ranked, statistic, bool(parts))]
+        paragraphs = [_without_validation(ranked, statistic, basis, decisive, bool(parts))]
+    upset = gaps.get((rivals[0].name, Partition.TEST)) if rivals else None
+    if judged and upset and upset.is_clear and as_loss(statistic) * upset.difference > 0:
+        paragraphs = [f"'{champion.name}' comes first in validation, but the test rows favor '{rivals[0].name}'."]
     for part in parts:
         outcomes = champion.outcomes[part]
         value = with_interval(estimates[champion.name, part, statistic], statistic)
@@ -98,16 +103,17 @@ def _opening(ranked: Sequence[Entrant], part: str, statistic: str, value: str) -
     )
 
 
-def _on_training_rows(ranked: Sequence[Entrant], statistic: str, has_test: bool) -> str:
-    champion = ranked[0]
-    value = figure(champion.outcomes[Partition.TRAIN].statistics()[statistic], statistic)
-    lacking, remedy = (
-        ("There are no validation rows", "Give the Partition node a validation share")
-        if has_test
-        else ("No rows were held out", "Add a Partition node")
+def _without_validation(ranked: Sequence[Entrant], statistic: str, basis: str, decisive: float, has_test: bool) -> str:
+    champion, measured = ranked[0], f"{TITLES[statistic]} {figure(decisive, statistic)}"
+    lacking = "There are no validation rows" if has_test else "No rows were held out"
+    if basis == IN_FOLDS:
+        return (
+            f"{lacking}, so the models were refitted in {FOLDS} folds of the training rows. '{champion.name}' did best "
+            f"on the held-out folds ({measured}); a cross-validation would tell whether by more than chance. "
+            "Figures marked train are for the rows that a model learned from, and flatter it."
+        )
+    fit = (
+        f"'{champion.name}' merely fits the training rows best" if len(ranked) > 1 else "this is only the training fit"
     )
-    fit = f"'{champion.name}' merely fits the training rows best" if len(ranked) > 1 else "the fit is to training rows"
-    return (
-        f"{lacking}, so {fit} ({TITLES[statistic]} {value}). "
-        f"That says nothing of how it will do on new rows. {remedy}, or use cross-validation."
-    )
+    remedy = "" if has_test else " Add a Partition node, or use cross-validation."
+    return f"{lacking}, so {fit} ({measured}). That says nothing of how it will do on new rows.{remedy}"

@@ -70,7 +70,7 @@ def check_same_rows(names: Sequence[str], outcomes: Sequence[Outcomes | None], p
                 f"{pair} predict different things: their targets share a name but differ in the {part} rows. "
                 "Feed both from one table, and change the target before the paths fork."
             )
-        if not np.array_equal(*(np.ones(len(o.actual)) if o.weights is None else o.weights for o in (first, other))):
+        if np.any((1 if first.weights is None else first.weights) != (1 if other.weights is None else other.weights)):
             raise DataError(f"{pair} give the {part} rows different frequencies. Set those before the paths fork.")
 
 

@@ -3,17 +3,16 @@ from collections.abc import Sequence
 import pandas as pd
 
 from flowminer.core.dataset import Dataset
-from flowminer.core.errors import DataError
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.parallel import parallel_map
 from flowminer.core.results import Results
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.statistics import Outcomes, fit_statistics, outcomes_by_partition
-from flowminer.core.variables import Partition
 from flowminer_nodes.assess.assessment.class_views import add_class_views
 from flowminer_nodes.assess.assessment.comparison import add_comparison
 from flowminer_nodes.assess.assessment.criteria import add_criteria
 from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, check_same_rows, model_names
+from flowminer_nodes.assess.assessment.grounds import grounds
 from flowminer_nodes.assess.assessment.interval_views import add_interval_views
 from flowminer_nodes.assess.assessment.verdict import Statistic, best_first, in_brief, resolve, statistic_setting
 
@@ -23,8 +22,9 @@ _LARGE = 50_000
 class Assessment(Node):
     """Compare models, name a champion and pass it on.
 
-    The champion is chosen on the validation rows, and the summary says whether its lead is more than chance.
-    Test rows are reported and never used to choose. The models must share their target and held-out rows.
+    The champion is chosen on the validation rows or, with none, on folds of the training rows. The summary says
+    whether its lead is more than chance. Test rows are reported and never used to choose.
+    The models must share their target and held-out rows.
     """
 
     tab = Tab.ASSESS
@@ -49,8 +49,9 @@ class Assessment(Node):
             check_same_rows(names, [by_part.get(part) for by_part in outcomes], part)
         if context.reporting:
             parallel_map(Outcomes.statistics, [o for by_part in outcomes for o in by_part.values()], worthwhile=large)
-        basis = Partition.VALIDATE if Partition.VALIDATE in outcomes[0] else Partition.TRAIN
-        statistic, order = self._rank(outcomes, basis, context)
+        basis, figures = grounds(inputs, outcomes, context)
+        statistic = resolve(self.settings.statistic, [name for name in figures[0] if all(name in f for f in figures)])
+        order = best_first({index: line[statistic] for index, line in enumerate(figures)}, statistic)
         results = context.results
         results.champion = champion = names[order[0]]
         if context.reporting:
@@ -60,28 +61,14 @@ class Assessment(Node):
             ]
             table = pd.concat(map(fit_statistics, names, outcomes), ignore_index=True)
             results.tables["fit_statistics"] = table.assign(champion=table["model"] == champion)
-            results.headline = in_brief(champion, statistic, outcomes[order[0]][basis].statistics()[statistic], basis)
+            results.headline = in_brief(champion, statistic, figures[order[0]][statistic], basis)
             add_views(entrants, results)
-            add_comparison([entrants[index] for index in order], statistic, results)
+            add_comparison(
+                [entrants[index] for index in order], statistic, basis, figures[order[0]][statistic], results
+            )
             if self.settings.criteria:
                 add_criteria(entrants, context)
         return inputs[order[0]]
-
-    def _rank(
-        self, outcomes: Sequence[dict[Partition, Outcomes]], part: Partition, context: Context
-    ) -> tuple[str, list[int]]:
-        """The statistic that decides, and the inputs' positions from best to worst."""
-        if any(part not in by_part for by_part in outcomes):
-            raise DataError("No training or validation row has a target to judge by. Check the data and any filter.")
-        if part == Partition.TRAIN and len(outcomes) > 1:
-            context.warn(
-                "champion_on_training_rows",
-                "There are no validation rows, so the champion is only the closest fit to the training rows, which "
-                "favors overfitting. Give a Partition node a validation share, or use cross-validation.",
-            )
-        figures = [by_part[part].statistics() for by_part in outcomes]
-        statistic = resolve(self.settings.statistic, [name for name in figures[0] if all(name in f for f in figures)])
-        return statistic, best_first({index: line[statistic] for index, line in enumerate(figures)}, statistic)
 
 
 def add_views(entrants: Sequence[Entrant], results: Results) -> None:

@@ -47,7 +47,7 @@ class Findings:
         means, differences, champion = self._means(), self._differences(), self.ranked[0].name
         results.tables |= {"means": means, "folds": self.folds}
         results.headline = in_brief(
-            champion, self.statistic, np.nanmean(self.values(champion, self.statistic)), "folds"
+            champion, self.statistic, float(np.nanmean(self.values(champion, self.statistic))), "folds"
         )
         results.texts["summary"] = self._summary()
         decisive = means[means["statistic"] == self.statistic].rename(columns={"mean": "value"})
@@ -103,7 +103,9 @@ class Findings:
 
     def _fold_chart(self) -> Plot:
         series = [
-            Series(model, list(range(1, len(lines) + 1)), lines[self.statistic].tolist(), Mark.LINE, model=model)
+            Series(
+                model, np.arange(1.0, len(lines) + 1).tolist(), lines[self.statistic].tolist(), Mark.LINE, model=model
+            )
             for model, lines in self.folds.groupby("model", sort=False)
         ]
         label = f"{TITLES[self.statistic]} ({direction(self.statistic)})"

@@ -66,7 +66,7 @@ class Tuning(Node):
         @field_validator("search", mode="before")
         @classmethod
         def _has_values_to_try(cls, given: Any) -> Any:
-            flat = {}
+            flat: dict[str, Any] = {}
             for key, value in given.items() if isinstance(given, dict) else ():
                 # TOML reads an unquoted node.setting as a table within a table.
                 nested = isinstance(value, dict) and not value.keys() <= Span.model_fields.keys()
@@ -91,7 +91,7 @@ class Tuning(Node):
         statistic = resolve(self.settings.statistic, scores[0].figures)
         order = best_first(dict(enumerate(score.figures.get(statistic, np.nan) for score in scores)), statistic)
         # Naming the model, even with its own settings, has it fitted again and so gives its size.
-        best = {prediction.model: {}} | by_node(candidates[order[0]])
+        best = {prediction.model: dict[str, Any]()} | by_node(candidates[order[0]])
         refit = context.replay.run(Trial([source], overrides=best, partitioning=context.partitioning))
         tuned = refit.data[source]
         if np.isin(data.part(Partition.TEST).row_ids, tuned.without_test().row_ids).any():
