@@ -51,7 +51,9 @@ class Impute(StepNode):
 
     def describe(self, inputs: Sequence[Variables]) -> Variables:
         variables = inputs[0]
-        made = [new for old in self._candidates(variables) for new in self._new_variables(old, variables)]
+        # What an earlier Impute may make has no gaps, and filling it again would double the list at each node.
+        gappy = [v for v in self._candidates(variables) if not (v.provisional and v.name.startswith(("IMP_", "M_")))]
+        made = [new for old in gappy for new in self._new_variables(old, variables)]
         return {**variables, **{variable.name: replace(variable, provisional=True) for variable in made}}
 
     def fit(self, data: Dataset, context: Context) -> Fit:
