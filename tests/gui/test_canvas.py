@@ -252,7 +252,7 @@ def test_the_context_menu_acts_on_the_node_under_the_mouse(user):
     for node_id in ("tree", "split"):
         at = user.point(node_id)
         QApplication.sendEvent(user.surface, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, at))
-        user.keys("D")
+        user.keys("T")  # Cut. On the canvas itself, T tidies.
         wait_for(lambda: QApplication.activePopupWidget() is None)
     assert list(user.nodes) == ["data", "compare"]
 

@@ -75,6 +75,10 @@ def test_a_flow_is_drawn_run_and_exported(user, table, tmp_path, monkeypatch):
     wait_for((tmp_path / "score.sql").exists)
     assert "P_buyyes" in (tmp_path / "score.sql").read_text()
 
+    user.will_answer(tmp_path / "report")
+    user.menu("Export Report")
+    wait_for((tmp_path / "report.html").exists)
+
     user.document.patch("Change depth", {"tree": {"max_depth": 1}})
     user.settle()
     assert [node_id for node_id, state in states(user).items() if state == State.STALE] == ["tree", "assessment"]
@@ -194,3 +198,11 @@ def test_a_moved_file_is_relinked_with_its_roles(user, tmp_path):
     assert user.face("again").state == State.IDLE
     user.keys("Del")
     assert not user.editor.results.docks
+
+
+def test_a_worker_that_cannot_start_ends_the_run(user, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "absent"))
+    user.open(source_flow(tmp_path, mixed_table(), "buy"))
+    user.keys("F5")
+    user.settle()
+    assert "ended abruptly" in user.notice("error").text

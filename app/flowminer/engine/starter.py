@@ -81,7 +81,7 @@ def _read(session: Session, path: Path) -> Dataset:
 def _candidate(data: Dataset, name: str, template: Any) -> Candidate:
     import pandas as pd
 
-    variable, values = data.variable(name), pd.Series(data[name][:200]).dropna().unique()[:6]
+    variable, values = data.variable(name), pd.Series(data[name][:: len(data) // 200 + 1]).dropna().unique()[:6]
     examples = [
         str(value).removesuffix(" 00:00:00") if variable.kind == Kind.DATE else level_text(value) for value in values
     ]

@@ -50,6 +50,7 @@ def decide(parent: QWidget, question: str, details: str, *answers: str) -> str |
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    buttons[0].setProperty("primary", True)
     box.setDefaultButton(buttons[0])
     box.exec()
     box.deleteLater()

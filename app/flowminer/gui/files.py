@@ -107,7 +107,7 @@ class Files:
         self._window.commit_typing()
         if self._document.undo_stack.isClean():
             return True
-        question = f"Save the changes to {self._document.name}?"
+        question = f"Save the changes to “{self._document.name}”?"
         answer = decide(self._window, question, "Otherwise they are lost.", "Save", "Don't Save")
         return self.save() if answer == "Save" else answer is not None
 

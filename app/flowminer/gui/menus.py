@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPalette
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
@@ -51,6 +51,9 @@ class Menus:
         self._bar = window.addToolBar("Tools")
         self._toolbar(self._bar)
         window.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self._letters = _LettersStayInMenus(window)
+        for menu in window.findChildren(QMenu):
+            menu.installEventFilter(self._letters)
         document = self._document
         for signal in (document.run_started, document.run_finished, document.loaded, self._canvas.diagram.chosen):
             signal.connect(self.update)
@@ -227,6 +230,7 @@ class Menus:
     def _pop_up(self, point: QPoint) -> None:
         menu, diagram = QMenu(self._canvas), self._canvas.diagram
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.installEventFilter(self._letters)
         names = _NODE_MENU if diagram.selectedItems() else _CANVAS_MENU
         self._fill(menu, tuple(name for name in names if not name or self.actions[name].isEnabled()))
         menu.addSeparator()
@@ -239,6 +243,15 @@ class Menus:
                 holder.addAction(self.actions[name])
             else:
                 holder.addSeparator()
+
+
+class _LettersStayInMenus(QObject):
+    """The canvas keeps the focus while a menu is open, so its T would beat the menu's underlined T."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+        return False
 
 
 def _always() -> bool:

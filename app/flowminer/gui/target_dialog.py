@@ -36,7 +36,7 @@ class TargetDialog(Dialog):
         self.columns.setRootIsDecorated(False)
         self.columns.setUniformRowHeights(True)
         self.columns.setAlternatingRowColors(True)
-        self.columns.setHeaderLabels(["Column", "Holds", "First values"])
+        self.columns.setHeaderLabels(["Column", "Holds", "Examples"])
         self.columns.setStyleSheet("QTreeView::item { padding: 3px 2px; }")
         self.columns.setColumnWidth(0, 210)
         self.columns.setColumnWidth(1, 170)

@@ -60,6 +60,7 @@ class WorkerLink(QObject):
             process.setProcessChannelMode(QProcess.ProcessChannelMode.ForwardedErrorChannel)
             process.readyReadStandardOutput.connect(self._receive)
             process.finished.connect(self._crashed)
+            process.errorOccurred.connect(self._check_start)
             # -P keeps a user's own pandas.py, say, in the current folder from being imported.
             process.start(sys.executable, ["-P", "-c", "from flowminer.engine.worker import main; main()"])
         return self._process
@@ -76,6 +77,11 @@ class WorkerLink(QObject):
         for process in self.findChildren(QProcess):
             process.waitForFinished(1000)
 
+    def _check_start(self, error: QProcess.ProcessError) -> None:
+        """A process that never started never finishes."""
+        if error == QProcess.ProcessError.FailedToStart:
+            self._crashed()
+
     def _crashed(self) -> None:
         process = self._process
         # Replies that arrived before the crash are still in the queue, and go first.
@@ -86,6 +92,7 @@ class WorkerLink(QObject):
             self._process = None
             process.readyReadStandardOutput.disconnect(self._receive)
             process.finished.disconnect(self._crashed)
+            process.errorOccurred.disconnect(self._check_start)
             process.finished.connect(process.deleteLater)
             process.kill()
         self._buffer.clear()

@@ -22,6 +22,8 @@ def command(
     data: Path, target: str, out: Path, level: str | None, event: str | None, overrides: tuple[str, ...], force: bool
 ) -> None:
     """Write a complete workflow for a table: explore it, fit several models and compare them."""
+    from flowminer.core.roles import count_distinct
+
     if out.resolve() == data.resolve():
         raise WorkflowError(f"--out names the data file itself. Choose another name, such as {data.stem}.toml.")
     source = source_workflow(data)
@@ -36,7 +38,7 @@ def command(
     chosen = workflow.nodes[SOURCE].settings["variables"][target]
     interest = f", with the event '{chosen['event']}'" if "event" in chosen else ""
     click.echo(f"Wrote {out}: {counted(len(table), 'row')}; the target '{target}' is {chosen['level']}{interest}.")
-    if not level and table.variable(target).kind == Kind.NUMBER and chosen["level"] != Level.BINARY:
+    if not level and table.variable(target).kind == Kind.NUMBER and 2 < count_distinct(table[target], 31) <= 30:
         meaning, other = ("classes", "nominal") if chosen["level"] == Level.INTERVAL else ("amounts", "interval")
         click.echo(f"If its numbers stand for {meaning}, add --level {other}.")
     click.echo(f"Open it with: flowminer {shlex.quote(str(out))}")
