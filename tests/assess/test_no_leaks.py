@@ -122,3 +122,15 @@ def test_the_target_s_group_means_do_not_come_back_as_an_input(tmp_path):
     flow.add("joined", "merge", "data", "means", keys=["shop"]).add("split", "partition", "joined")
     variables = run(flow)["split"].dataset.variables
     assert {variable.role for name, variable in variables.items() if name.endswith("_y")} == {"rejected"}
+
+
+def test_scoring_cannot_pass_training_rows_off_as_held_out(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(), "buy").add("split", "partition", "data")
+    for name, source in (("leaky", "data"), ("fair", "split")):
+        flow.add(f"{name}_model", "regression", source).add(f"{name}_scores", "score", f"{name}_model", "split")
+        flow.add(name, "assessment", f"{name}_scores")
+    flow.add("bins", "binning", "data", method="supervised").add("binned", "score", "bins", "split")
+    outcome = flow.add("model", "regression", "binned").run(cache=False)
+    assert "that its table holds out" in outcome["leaky"].error
+    assert "that its table holds out" in outcome["model"].error
+    assert not outcome["fair"].error

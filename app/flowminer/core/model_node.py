@@ -77,6 +77,7 @@ def with_prediction(data: Dataset, prediction: Prediction, steps: Sequence[Step]
         context.note("decision_rule", f"By the profit matrix, {rule_text(prediction)}")
     scored = replace(data.apply(prediction.model, steps, prediction_variables(prediction)), prediction=prediction)
     if context.reporting:
+        context.replay.check_unseen(prediction.model)
         statistics = fit_statistics(prediction.model, outcomes_by_partition(scored))
         context.results.tables = {"fit_statistics": statistics} | context.results.tables
         context.results.headline = headline(statistics)

@@ -74,6 +74,9 @@ class Replay(Protocol):
     def check(self, node: str, overrides: Mapping[str, Any]) -> None:
         """Refuse settings that the node does not have or would not accept."""
 
+    def check_unseen(self, node: str) -> None:
+        """Refuse rows that pass for held out though a fit that was applied to them by scoring had learned from them."""
+
     def rows_to_score(self, model: str, data: Dataset) -> Dataset:
         """All of them, unless this is a replay that will read only some."""
 

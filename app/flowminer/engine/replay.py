@@ -13,10 +13,11 @@ import networkx as nx
 import numpy as np
 
 from flowminer.core.dataset import Dataset
-from flowminer.core.errors import DataError, FlowMinerError, listed, suggestion
+from flowminer.core.errors import DataError, FlowMinerError, counted, listed, suggestion
 from flowminer.core.node import Capability, Context, Node
 from flowminer.core.parallel import CORES, THREAD_NAME
 from flowminer.core.replay import Measure, PartlyThinning, Refit, Trial
+from flowminer.core.scoring import model_first
 from flowminer.core.variables import Partition, Variables
 from flowminer.engine.catalog import SettingsError, node_spec
 
@@ -111,6 +112,16 @@ def _closing_models(nodes: Mapping[str, Node], links: Mapping[str, Sequence[str]
     return closing
 
 
+def _check_not_learned_from(scorer: str, fitted: Dataset, table: Dataset) -> None:
+    """Both come from one raw table. No row may be held further out in `table` than it was for the fit."""
+    _, in_fit, in_table = np.intersect1d(fitted.row_ids, table.row_ids, assume_unique=True, return_indices=True)
+    if seen := np.count_nonzero(fitted.partition[in_fit] < table.partition[in_table]):
+        raise DataError(
+            f"What '{scorer}' applies was fitted or chosen on {counted(seen, 'row')} that its table holds out, so no "
+            "figure would be a held-out one. Put the Partition before the fit."
+        )
+
+
 def _measured(measure: Callable[[Trial, Refit], Measure], task: Task) -> Measure:
     return measure(task.trial, task.run())
 
@@ -150,6 +161,15 @@ class Replayer:
             self._overridden(node, overrides)
         except SettingsError as error:
             raise DataError(f"For '{node}': {' '.join(error.problems.values())}") from None
+
+    def check_unseen(self, node: str) -> None:
+        graph = self._graph()
+        for name in sorted({node, *nx.ancestors(graph, node)}):
+            if self.links[name] and all(map(self.nodes[name].can, (Capability.STARTS_PATH, Capability.NEEDS_MODELS))):
+                sources = self.links[name]
+                fitted, table = (sources[place] for place in model_first(list(map(self.output_of, sources))))
+                if self._starts(graph, [fitted])[0] == self._starts(graph, [table])[0]:
+                    _check_not_learned_from(name, self.output_of(fitted), self.output_of(table))
 
     def rows_to_score(self, model: str, data: Dataset) -> Dataset:
         return data.part(self.judged[model]) if model in self.judged else data
@@ -193,14 +213,22 @@ class Replayer:
         node = self.nodes[node_id]
         return node_spec(node.type).create(node_id, {**self.settings(node_id), **overrides}) if overrides else node
 
-    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
-        """Where the paths to `ends` start, and the nodes after that, in order."""
+    def _graph(self) -> nx.DiGraph:
         graph = nx.DiGraph([(source, node_id) for node_id, sources in self.links.items() for source in sources])
         graph.add_nodes_from(self.links)
+        return graph
+
+    def _starts(self, graph: nx.DiGraph, ends: Sequence[str]) -> tuple[list[str], set[str]]:
+        """Where the paths to `ends` start, and the nodes after that."""
         starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
         paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
         reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
-        origin, *others = sorted(reached & starts)
+        return sorted(reached & starts), reached - starts
+
+    def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
+        """The one table where the paths to `ends` start, and the nodes after it, in order."""
+        graph = self._graph()
+        (origin, *others), reached = self._starts(graph, ends)
         if others:
             raise DataError(f"Its inputs start from different tables: {listed([origin, *others])}. Feed them from one.")
         if early := sorted(name for name in nx.ancestors(graph, origin) if self.nodes[name].can(Capability.SUPERVISED)):
@@ -208,4 +236,4 @@ class Replayer:
                 f"{listed(early)} learns from the target before '{origin}', where it cannot be refitted without "
                 f"the held-out rows. Move it after '{origin}'."
             )
-        return origin, [name for name in nx.topological_sort(graph) if name in reached and name != origin]
+        return origin, [name for name in nx.topological_sort(graph) if name in reached]

@@ -92,6 +92,7 @@ class Cutoff(Node):
             has = f"has {len(prediction.classes)} classes" if prediction.classes else "is interval"
             remedy = "Give it a profit matrix instead" if prediction.classes else "Remove the node"
             raise DataError(f"A cutoff decides between two classes, and '{prediction.target.name}' {has}. {remedy}.")
+        context.replay.check_unseen(self.id)
         cutoff, reason = self._pick(data, context)
         decided = self._decide(data, cutoff)
         if context.reporting:

@@ -43,6 +43,7 @@ class Assessment(Node):
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         names, large = model_names(inputs, context.input_ids), len(inputs[0]) > _LARGE
+        context.replay.check_unseen(self.id)
         judged = inputs if context.reporting else [data.without_test() for data in inputs]
         outcomes = parallel_map(outcomes_by_partition, judged, worthwhile=large)
         for part in HELD_OUT:
