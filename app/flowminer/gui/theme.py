@@ -122,8 +122,6 @@ QToolBar::separator {{ background: {border}; width: 1px; margin: 6px; }}
 QToolBar QToolButton {{ border: none; border-radius: 5px; padding: 4px 6px; }}
 QToolBar QToolButton:hover, QToolBar QToolButton:checked {{ background: {selection}; }}
 QDockWidget {{ titlebar-close-icon: url("{icons}/close.svg"); titlebar-normal-icon: url("{icons}/float.svg"); }}
-QDockWidget::close-button, QDockWidget::float-button {{ border: none; background: transparent; icon-size: 14px; }}
-QDockWidget::close-button:hover, QDockWidget::float-button:hover {{ background: {selection}; }}
 QDockWidget::title {{ background: {window}; padding: 5px 8px; }}
 QStatusBar {{ border-top: 1px solid {border}; color: {muted}; }}
 QStatusBar::item {{ border: none; }}
@@ -137,7 +135,8 @@ QMenu::separator {{ background: {border}; height: 1px; margin: 4px 6px; }}
 QCheckBox::indicator, QAbstractItemView::indicator {{ width: 12px; height: 12px; border: 1px solid {link};
     border-radius: 3px; background: {surface}; }}
 QCheckBox::indicator:focus {{ border-color: {ink}; }}
-QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: #2f7fd1; image: url("{icons}/check.svg"); }}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: #2f7fd1;
+    image: url("{icons}/check.svg"); }}
 QCheckBox::indicator:disabled {{ background: {border}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {border}; }}
 QTabBar {{ qproperty-drawBase: 0; }}

@@ -34,7 +34,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
         self._pages.addWidget(self.editor)
-        self._run_began = 0.0
+        self._run_began, self._anything_ran = 0.0, False
         self.menus = Menus(self)
         self.setCentralWidget(holding(column(self.notices, self._pages, spacing=0)))
         self.setAcceptDrops(True)
@@ -134,13 +134,14 @@ class MainWindow(QMainWindow):
             self.notices.show_error(reason)
 
     def _show_run_start(self) -> None:
-        self._run_began = time.perf_counter()
+        self._run_began, self._anything_ran = time.perf_counter(), False
         self.notices.dismiss("failure")
         self.statusBar().showMessage("Running…")
 
     def _show_progress(self, node_id: str) -> None:
         document = self.document
         if node_id in document.progress:
+            self._anything_ran = True
             left = counted(len(document.waiting), "node")
             self.statusBar().showMessage(f"Running {node_title(document.workflow, node_id)}, with {left} to go…")
 
@@ -154,7 +155,8 @@ class MainWindow(QMainWindow):
             text = f"{node_title(document.workflow, node_id)} failed. " + error.removeprefix(f"Node '{node_id}': ")
             self.notices.say("failure", text, "error", {"Show Node": lambda: self.editor.canvas.show_node(node_id)})
         else:
-            self.statusBar().showMessage(f"Finished in {seconds:.1f} s. Double-click any node to see its results.")
+            outcome = f"Finished in {seconds:.1f} s." if self._anything_ran else "Already up to date."
+            self.statusBar().showMessage(f"{outcome} Double-click any node to see its results.")
 
     def _drop_mended_failure(self) -> None:
         if not self.document.errors:
