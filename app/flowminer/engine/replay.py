@@ -115,7 +115,7 @@ def _closing_models(nodes: Mapping[str, Node], links: Mapping[str, Sequence[str]
 def _check_not_learned_from(scorer: str, fitted: Dataset, table: Dataset) -> None:
     """Both come from one raw table. No row may be held further out in `table` than it was for the fit."""
     _, in_fit, in_table = np.intersect1d(fitted.row_ids, table.row_ids, assume_unique=True, return_indices=True)
-    if seen := np.count_nonzero(fitted.partition[in_fit] < table.partition[in_table]):
+    if seen := int(np.count_nonzero(fitted.partition[in_fit] < table.partition[in_table])):
         raise DataError(
             f"What '{scorer}' applies was fitted or chosen on {counted(seen, 'row')} that its table holds out, so no "
             "figure would be a held-out one. Put the Partition before the fit."

@@ -45,7 +45,7 @@ def compose(run: Run) -> Document:
 
 
 def _name(node_id: str, entry: NodeEntry) -> str:
-    return f"{entry.label} ({node_id})" if entry.label else f"{entry.spec.title} ({node_id})"
+    return f"{entry.label or entry.spec.title} · {node_id}"
 
 
 def _summary(run: Run, pictures: dict[str, dict[str, Picture]]) -> Iterator[Block]:
