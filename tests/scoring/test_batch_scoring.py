@@ -56,7 +56,7 @@ def test_cells_pass_through_unaltered_and_no_row_is_dropped(fitted, tmp_path):
         "years,years,euros,,,",
         '007,40.50,2e4,north,1,"two\nlines, ""quoted"""',
         ",,,,,",
-        "12345678901234567890,NA,20000, south ,0,=1+1",
+        "12345678901234567890,NA,20000, south ,0,'=1+1",
         *["5,30,15000,east,0,x"] * 30,
         "Total,,,,,",
     ]
@@ -67,6 +67,14 @@ def test_cells_pass_through_unaltered_and_no_row_is_dropped(fitted, tmp_path):
     assert scored["_MISSING_"].tolist()[:4] == ["4", "0", "4", "1"]
     assert set(scored["_UNSEEN_"]) == {"0"}
     assert "'euros' on line 2" in call.out
+
+
+def test_a_formula_in_a_cell_stays_text(fitted, tmp_path):
+    mixed_table(2).assign(note=["=1+1", "-5 or so"]).to_csv(tmp_path / "new.csv", index=False)
+    for out in ("out.csv", "out.parquet"):
+        score(fitted, tmp_path / "new.csv", tmp_path / out)
+    assert pd.read_csv(tmp_path / "out.csv")["note"].tolist() == ["'=1+1", "-5 or so"]
+    assert pd.read_parquet(tmp_path / "out.parquet")["note"].tolist() == ["=1+1", "-5 or so"]
 
 
 def test_columns_are_read_as_in_training_whatever_the_new_file_suggests(engines, tmp_path):

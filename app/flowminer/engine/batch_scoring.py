@@ -25,7 +25,7 @@ from flowminer.core.reading.stream import Rows, TableStream
 from flowminer.core.reading.typed import is_text
 from flowminer.core.results import Results
 from flowminer.core.scoring import Tally, variables_to_read
-from flowminer.core.writing import as_spreadsheet_text, check_writable, table_writer, to_arrow
+from flowminer.core.writing import check_writable, table_writer, to_arrow
 from flowminer.engine.cell_types import Types, WrongTypeError, number_types, typed_cells
 from flowminer.engine.streaming import StreamMap, staying_ahead, stream_locally
 
@@ -41,7 +41,6 @@ class _File:
     names: list[str]
     untyped: bool
     """Its text may stand for numbers."""
-    is_text: bool
     mark: str
     stream: Callable[[], TableStream]
 
@@ -54,7 +53,7 @@ class _File:
             raise DataError(f"{path.name}: {error}") from None
         mark = source.usual_decimal if options.decimal == "auto" else options.decimal
         stream = partial(TableStream, path, variables_to_read(model, source.names), options)
-        return cls(path, source.names, not source.declares_types, source.place == "line", mark, stream)
+        return cls(path, source.names, not source.declares_types, mark, stream)
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,6 @@ class Scorer:
     ) -> Tally:
         """With no `types`, they are taken from the first batch."""
         tally, waiting = Tally(), deque[tuple[pa.Table, float]]()
-        # A text file's cells go out exactly as they came in, so only the added ones need guarding.
-        verbatim = files[0].is_text and out.suffix.lower() not in _TYPED_SUFFIXES
 
         def batches(types: Types | None) -> Iterator[tuple[Columns, int]]:
             schema = None
@@ -100,16 +97,10 @@ class Scorer:
             for added, part in stream_map(partial(_score_batch, self.model, self.model.with_flags()), batches(types)):
                 cells, share = waiting.popleft()
                 tally.add(part)
-                yield self._beside(
-                    cells, {name: _guarded(column) if verbatim else column for name, column in added.items()}
-                )
+                yield self._beside(cells, added)
                 progress(share, tally.rows)
 
-        with (
-            threadpool_limits(1, "blas"),
-            table_writer(out, guard_formulas=not verbatim) as write,
-            ThreadPoolExecutor(1) as writer,
-        ):
+        with threadpool_limits(1, "blas"), table_writer(out) as write, ThreadPoolExecutor(1) as writer:
             for written in staying_ahead((writer.submit(write, table) for table in tables()), 1):
                 written.result()
         return tally
@@ -209,7 +200,7 @@ def _check_alike(files: Sequence[_File]) -> None:
     first = files[0]
     for file in files[1:]:
         odd = sorted(set(file.names) ^ set(first.names))
-        if odd or (file.untyped, file.is_text) != (first.untyped, first.is_text):
+        if odd or file.untyped != first.untyped:
             cause = f"only one has {listed(odd)}" if odd else "their formats differ"
             raise DataError(
                 f"{first.path.name} and {file.path.name} cannot go in one file, since {cause}. "
@@ -230,7 +221,3 @@ def _with_schema(cells: pa.Table, schema: pa.Schema, source: Path) -> pa.Table:
             "Give a folder for --out, ending in a slash."
         )
     return cells if cells.schema == schema else cells.cast(schema)
-
-
-def _guarded(column: Column) -> Column:
-    return column.map(as_spreadsheet_text, na_action="ignore") if isinstance(column, pd.Categorical) else column
