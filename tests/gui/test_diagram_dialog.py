@@ -1,7 +1,6 @@
-from types import SimpleNamespace
-
 import pytest
 
+from flowminer.engine.importing import Imported
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.worker_link import WorkerLink
 from tests.gui.panel_support import dialog_of, press
@@ -18,9 +17,7 @@ def importer(no_worker, monkeypatch):
             on_error("broken.xml is not an Enterprise Miner diagram.")
             return
         workflow = Workflow().add("Ids", "data_source", path=bindings.get("Ids")).add("Tree", "tree", "Ids")
-        on_result(
-            SimpleNamespace(workflow=workflow, summary=["2 nodes <converted>."], sources=[] if bindings else ["Ids"])
-        )
+        on_result(Imported(workflow=workflow, summary=["2 nodes <converted>."], sources=[] if bindings else ["Ids"]))
 
     monkeypatch.setattr(WorkerLink, "request", answer)
 

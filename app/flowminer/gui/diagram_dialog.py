@@ -2,13 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from flowminer.core.errors import counted
 from flowminer.engine.editing import node_title
+from flowminer.engine.importing import Imported
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.dialogs import file_to_open
 from flowminer.gui.latest_request import LatestRequest
@@ -48,7 +48,7 @@ class DiagramDialog(Dialog):
         self._list_sources()
         self._request.ask(path=self._path, bindings=dict(self._bindings))
 
-    def _show(self, outcome: Any) -> None:
+    def _show(self, outcome: Imported) -> None:
         self._workflow = outcome.workflow
         self._titles |= {source: node_title(outcome.workflow, source) for source in outcome.sources}
         self._heading.setText(f"{self._path.name} becomes {counted(len(outcome.workflow.nodes), 'node')}")
