@@ -1,6 +1,6 @@
 """Giving columns their roles and levels: the defaults, and the user's changes to them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -77,18 +77,51 @@ def default_level(column: Column) -> Level:
     return Level.NOMINAL if kind == Kind.TEXT else Level.INTERVAL
 
 
+def in_any_case(name: str, known: Collection[str]) -> str:
+    """The name itself if it is known, or else the only known one that differs from it just in letter case."""
+    twins = [] if name in known else [other for other in known if other.casefold() == name.casefold()]
+    return twins[0] if len(twins) == 1 else name
+
+
+def by_own_names(changes: Mapping[str, VariableChange], variables: Variables) -> dict[str, VariableChange]:
+    """The changes under the table's spelling of each name. Where two meet, the exact spelling has the last word."""
+    named: dict[str, VariableChange] = {}
+    for name in sorted(changes, key=variables.__contains__):
+        own, change = in_any_case(name, variables), changes[name]
+        named[own] = named[own].model_copy(update=change.model_dump(exclude_none=True)) if own in named else change
+    return named
+
+
 def change_variables(variables: Variables, changes: Mapping[str, VariableChange], columns: Columns | None) -> Variables:
     """Apply the user's changes, checking them against the values if there are any yet."""
     changed = dict(variables)
-    for name, change in changes.items():
+    for name, change in by_own_names(changes, variables).items():
         if name not in variables:
             raise missing_column(name, variables)
+        if columns is not None and variables[name].kind == Kind.TEXT:
+            change = _with_own_classes(change, columns[name])
         variable = replace(variables[name], **change.fields())
         if change.order and not change.level:
             variable = replace(variable, level=Level.ORDINAL)
         _check_kind(variable)
         changed[name] = variable if columns is None else _checked_values(variable, change, columns[name])
     return changed
+
+
+def _with_own_classes(change: VariableChange, column: Column) -> VariableChange:
+    """Classes as the column spells them. Enterprise Miner, for one, writes them in capitals."""
+    if not (change.event or change.priors or change.profit or change.cost):
+        return change
+    levels = dict.fromkeys(map(level_text, count_levels(column)))
+
+    def respelled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {respelled(level): respelled(inner) for level, inner in value.items()}
+        return in_any_case(value, levels) if isinstance(value, str) else value
+
+    return change.model_copy(
+        update={key: respelled(getattr(change, key)) for key in ("event", "priors", "profit", "cost")}
+    )
 
 
 def _check_kind(variable: Variable) -> None:

@@ -56,6 +56,12 @@ def write_workflow(workflow: Workflow, path: Path) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
+def check_replaceable(workflow: Workflow, path: Path) -> None:
+    """For commands that write a workflow: refuse a path that holds anything else."""
+    if path.is_file() and path.read_bytes() not in (b"", to_toml(workflow, path.absolute().parent).encode()):
+        raise WorkflowError(f"{path} already exists. Choose another name, or add --force to replace it.")
+
+
 def from_toml(text: str, folder: Path) -> Workflow:
     """Read a workflow whose relative paths start at `folder`."""
     document = tomllib.loads(text)

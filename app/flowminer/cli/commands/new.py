@@ -7,7 +7,7 @@ from flowminer.cli.overrides import apply_overrides
 from flowminer.core.errors import WorkflowError, counted, suggestion
 from flowminer.core.variables import Kind, Level
 from flowminer.engine.starter import SOURCE, source_workflow, starter_workflow
-from flowminer.engine.workflow_file import to_toml
+from flowminer.engine.workflow_file import check_replaceable
 
 
 @click.command("new")
@@ -32,8 +32,8 @@ def command(
     if target not in table.variables:
         raise WorkflowError(f"{data.name} has no column '{target}'. {suggestion(target, table.variables)}")
     workflow = starter_workflow(source, table, target, Level(level) if level else None, event)
-    if not force and out.is_file() and out.read_bytes() not in (b"", to_toml(workflow, out.absolute().parent).encode()):
-        raise WorkflowError(f"{out} already exists. Choose another name, or add --force to replace it.")
+    if not force:
+        check_replaceable(workflow, out)
     workflow.save(out)
     chosen = workflow.nodes[SOURCE].settings["variables"][target]
     interest = f", with the event '{chosen['event']}'" if "event" in chosen else ""

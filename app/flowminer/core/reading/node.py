@@ -15,7 +15,7 @@ from flowminer.core.errors import DataError, counted
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.reading.limits import MAX_LEVELS
 from flowminer.core.reading.table import Table
-from flowminer.core.roles import count_distinct, variables_table
+from flowminer.core.roles import by_own_names, count_distinct, variables_table
 from flowminer.core.variables import Role, Variable, Variables
 
 _MODELED = (Role.INPUT, Role.TARGET)
@@ -36,7 +36,8 @@ class TableReader(Node):
 
     def table(self, *, whole: bool, progress: Callable[[float], None] = lambda share: None) -> Table:
         """The table with the user's roles and levels."""
-        table, changes = self.read(whole=whole, progress=progress), self.settings.variables
+        table = self.read(whole=whole, progress=progress)
+        changes = by_own_names(self.settings.variables, table.variables)
         for name, problem in table.unsettled.items():
             if table.complete and name in changes and changes[name].role == Role.TIME:
                 raise DataError(problem)
