@@ -27,7 +27,16 @@ class VariableSelection(StepNode):
 
     tab = Tab.EXPLORE
     icon = "mdi6.playlist-check"
-    keywords = ("feature selection", "rank", "information gain", "chi-square", "r-square", "worth", "best inputs")
+    keywords = (
+        "feature selection",
+        "rank",
+        "information gain",
+        "chi-square",
+        "r-square",
+        "worth",
+        "best inputs",
+        "hp variable selection",
+    )
     capabilities = StepNode.capabilities | {Capability.SUPERVISED}
 
     class Settings(NodeSettings):

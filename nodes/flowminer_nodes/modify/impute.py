@@ -36,7 +36,7 @@ class Impute(StepNode):
 
     tab = Tab.MODIFY
     icon = "mdi6.format-color-fill"
-    keywords = ("missing", "fill", "null", "blank")
+    keywords = ("missing", "fill", "null", "blank", "hp impute")
 
     class Settings(NodeSettings):
         interval_method: Literal["mean", "median", "constant", "none"] = setting("mean", "What fills a missing number.")

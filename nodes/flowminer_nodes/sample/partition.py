@@ -31,7 +31,7 @@ class Partition(Node):
 
     tab = Tab.SAMPLE
     icon = "mdi6.call-split"
-    keywords = ("split", "holdout", "train", "test", "data partition")
+    keywords = ("split", "holdout", "train", "test", "data partition", "hp data partition")
 
     class Settings(NodeSettings):
         train: float = setting(70, "Percent of rows to learn from.", share=True, shown_when=_BY_SHARES, ge=0, le=100)

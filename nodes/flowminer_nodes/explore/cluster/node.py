@@ -38,7 +38,7 @@ class Cluster(StepNode):
 
     tab = Tab.EXPLORE
     icon = "mdi6.scatter-plot-outline"
-    keywords = ("k-means", "kmeans", "segment", "segment profile", "unsupervised", "groups", "silhouette")
+    keywords = ("k-means", "kmeans", "segment", "segment profile", "unsupervised", "groups", "silhouette", "hp cluster")
 
     class Settings(NodeSettings):
         clusters: int | None = setting(

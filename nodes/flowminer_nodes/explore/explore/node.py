@@ -42,6 +42,8 @@ class Explore(Node):
         "correlation",
         "leak",
         "worth",
+        "hp explore",
+        "dmdb",
     )
 
     class Settings(NodeSettings):

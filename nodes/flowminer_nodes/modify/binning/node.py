@@ -34,7 +34,16 @@ class Binning(StepNode):
 
     tab = Tab.MODIFY
     icon = "mdi6.chart-histogram"
-    keywords = ("interactive binning", "discretize", "bucket", "quantile", "woe", "information value", "scorecard")
+    keywords = (
+        "interactive binning",
+        "discretize",
+        "bucket",
+        "quantile",
+        "woe",
+        "information value",
+        "scorecard",
+        "interactive grouping",
+    )
 
     class Settings(NodeSettings):
         method: Literal["quantile", "equal_width", "supervised"] = setting(
