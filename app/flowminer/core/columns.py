@@ -22,6 +22,8 @@ UNSEEN = -2
 """The code of a value that is not among the given levels."""
 
 _LARGEST_EXACT_INTEGER = 2**53
+_MIDDLE = (0.05, 0.95)
+_ROWS_FOR_A_GLANCE = 1000
 
 
 def kind_of(column: Column) -> Kind:
@@ -113,8 +115,26 @@ def mean_and_deviation(numbers: Floats, weights: Floats | None = None) -> tuple[
     offsets = numbers - numbers[0]
     shift = np.average(offsets, weights=weights)
     offsets -= shift
+    # Squares of very large or small numbers would leave the range of a float.
+    size = max(offsets.max(), -offsets.min())
+    unit = size if size > 1e100 or 0 < size < 1e-100 else 1
+    offsets = offsets if unit == 1 else offsets / unit
     squares = offsets @ (offsets if weights is None else offsets * weights)
-    return float(numbers[0] + shift), float(np.sqrt(squares / (total - 1 if total > 1 else total)))
+    return float(numbers[0] + shift), float(unit * np.sqrt(squares / (total - 1 if total > 1 else total)))
+
+
+def without_wild(numbers: Floats, deviation: float, weights: Floats | None = None) -> Floats | None:
+    """Where a few values, such as a code of 999999, make `deviation` dwarf the rest: the column with those missing."""
+    # A glance at some rows spares nearly every column the sort.
+    some = np.sort(numbers[np.random.default_rng(0).integers(0, len(numbers), min(len(numbers), _ROWS_FOR_A_GLANCE))])
+    some = some[: np.searchsorted(some, np.nan)]
+    if not len(some) or not 0 < some[len(some) * 9 // 10] - some[len(some) // 10] < deviation:
+        return None
+    low, high = quantiles(numbers, _MIDDLE, weights)
+    reach = 10 * (high - low)
+    if not 0 < reach < deviation:
+        return None
+    return np.where((numbers < low - reach) | (numbers > high + reach), np.nan, numbers)
 
 
 def quantiles(numbers: Floats, shares: Sequence[float], weights: Floats | None = None) -> Floats:

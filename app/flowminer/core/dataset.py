@@ -22,6 +22,8 @@ from flowminer.core.steps import Step, apply_steps
 from flowminer.core.variables import Level, Partition, Role, Variable, Variables, only_one, require_target
 
 PARTITION_COLUMN = "_PARTITION_"
+FROM_TARGET = "Computed from the target."
+"""The note on a variable that is rejected because it would give the target away."""
 
 
 class _ChosenRows(Mapping[str, Column]):
@@ -157,6 +159,14 @@ class Dataset:
         columns = {name: self[name] for name in self.variables}
         columns[PARTITION_COLUMN] = text_column(self.partition, [part.value for part in Partition])
         return pd.DataFrame(columns, index=self.row_ids, copy=False)
+
+    def computed_from(self, name: str) -> list[str]:
+        """The other columns whose values depend on this one's."""
+        reached = {self.lineage.slots[name]}
+        for bound in self.lineage.steps:
+            if not reached.isdisjoint(bound.reads.values()):
+                reached.update(bound.writes.values())
+        return [other for other in self.variables if other != name and self.lineage.slots[other] in reached]
 
     def require_prediction(self) -> Prediction:
         if self.prediction is None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowminer.core.columns import count_levels, in_level_order, is_missing, mean_and_deviation
+from flowminer.core.columns import count_levels, in_level_order, is_missing, mean_and_deviation, without_wild
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
 from flowminer.core.expressions.tree import Expression, Name, call, indicator, names_in
@@ -33,6 +33,8 @@ class InputProfile:
     counts: tuple[float, ...] = ()
     pooled: float = 0.0
     """Rows whose level is too rare to be in `levels`."""
+    has_wild: bool = False
+    """A few values lie so far out that `mean` and `deviation` leave them out."""
 
     @property
     def name(self) -> str:
@@ -55,9 +57,16 @@ class Feature:
     expression: Expression
 
 
-def profile_inputs(train: Dataset, inputs: Sequence[Variable], context: Context) -> list[InputProfile]:
-    """Profile the inputs that carry any information, and tell the user what is filled, pooled or left out."""
-    profiles = parallel_map(lambda variable: _profile(train, variable), inputs, worthwhile=len(train) > 50_000)
+def profile_inputs(
+    train: Dataset, inputs: Sequence[Variable], context: Context, resistant: bool = False
+) -> list[InputProfile]:
+    """Profile the inputs that carry any information, and tell the user what is filled, pooled or left out.
+
+    If `resistant`, a few wild values do not set an input's scale, which would flatten all its other values.
+    """
+    profiles = parallel_map(
+        lambda variable: _profile(train, variable, resistant), inputs, worthwhile=len(train) > 50_000
+    )
     useful = [p for p in profiles if p.varies or (p.has_missing and (p.levels or not np.isnan(p.mean)))]
     if len(useful) < len(profiles):
         kept = {profile.name for profile in useful}
@@ -71,14 +80,23 @@ def profile_inputs(train: Dataset, inputs: Sequence[Variable], context: Context)
         )
     if pooled := [profile.name for profile in useful if profile.pooled]:
         context.note("pooled_levels", f"Levels beyond the {MAX_LEVELS} commonest are pooled in {listed(pooled)}.")
+    if wild := [profile.name for profile in useful if profile.has_wild]:
+        context.warn(
+            "wild_values",
+            f"A few values of {listed(wild)} lie far outside the rest. They are left out of the scaling but not of "
+            "the fit. If they are errors or codes for missing, put a Replace node first; if real, take the log.",
+        )
     return useful
 
 
-def _profile(train: Dataset, variable: Variable) -> InputProfile:
+def _profile(train: Dataset, variable: Variable, resistant: bool) -> InputProfile:
     column = train[variable.name]
     has_missing = bool(is_missing(column).any())
     if not variable.is_class:
-        return InputProfile(variable, has_missing, *mean_and_deviation(column, train.weights))
+        mean, deviation = mean_and_deviation(column, train.weights)
+        if resistant and (tame := without_wild(column, deviation, train.weights)) is not None:
+            return InputProfile(variable, has_missing, *mean_and_deviation(tame, train.weights), has_wild=True)
+        return InputProfile(variable, has_missing, mean, deviation)
     counts = count_levels(column, train.weights)
     commonest = sorted(sorted(counts, key=lambda level: -counts[level])[:MAX_LEVELS])
     levels = in_level_order(commonest, variable)

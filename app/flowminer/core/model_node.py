@@ -101,10 +101,23 @@ def _prior_correction(problem: Problem) -> list[Derive]:
 
 
 def _warn_of_giveaway(data: Dataset, problem: Problem, context: Context) -> None:
-    sources = [variable.name for variable in data.lineage.needed_for([problem.target.name])[0]]
-    if sources and {variable.name for variable in problem.inputs}.issuperset(sources):
+    target, slots = problem.target.name, data.lineage.slots
+    inputs = {slots[variable.name]: variable.name for variable in problem.inputs}
+    if leaks := [name for name in data.computed_from(target) if slots[name] in inputs]:
+        context.warn(
+            "inputs_from_target",
+            f"The model gets {listed(leaks)} as input, computed from the target '{target}', so it will look better "
+            "than it is. Reject what is not known at the time of prediction.",
+        )
+    # For each column that the inputs alone determine, those inputs.
+    given = {slot: [name] for slot, name in inputs.items()}
+    for bound in data.lineage.needed_for([target])[1]:
+        if all(slot in given for slot in bound.reads.values()):
+            names = list(dict.fromkeys(name for slot in bound.reads.values() for name in given[slot]))
+            given = dict.fromkeys(bound.writes.values(), names) | given
+    if sources := given.get(slots[target]):
         context.warn(
             "target_from_inputs",
-            f"The target '{problem.target.name}' is computed from {listed(sources)}, which the model also gets as "
+            f"The target '{target}' is computed from {listed(sources)}, which the model also gets as "
             "input, so it will look better than it is. Reject what is not known at the time of prediction.",
         )

@@ -16,6 +16,7 @@ from flowminer.core.steps.derive import Derive, derive, scratch
 from flowminer.core.variables import Value, Variable, level_text
 
 MAX_CLASSES = 200
+_LARGEST_TARGET = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,8 @@ class Problem:
         classes = _classes(train, target) if target.is_class else ()
         validate = _examples(_usable(data.validate, target), target, classes)
         problem = cls(Prediction(model, target, classes), data.inputs(), _examples(train, target, classes), validate)
+        if context:
+            problem._mention_traps(context)
         return problem._with_comparable_validation() if classes else problem
 
     @property
@@ -116,6 +119,22 @@ class Problem:
         steps.append(Derive(total.name, call("add", *named)))
         return steps + [Derive(output, name / total) for output, name in zip(self.outputs, named, strict=True)]
 
+    def _mention_traps(self, context: Context) -> None:
+        weights = self.train.weights
+        if weights is not None and weights.mean() < 0.5:
+            context.warn(
+                "small_frequencies",
+                f"The frequencies make {counted(len(weights), 'training row')} count as only {weights.sum():.3g}, "
+                "so the model may learn too little. If they are relative weights, multiply them to average 1.",
+            )
+        if self.classes and len(strangers := self.validate.data.take(self.validate.y < 0)):
+            names = listed(map(level_text, count_levels(strangers[self.target.name])))
+            context.warn(
+                "classes_not_in_training",
+                f"The validation rows have {names} as '{self.target.name}' and the training rows do not, so the model "
+                "never predicts that. Merge rare classes, or partition the rows another way.",
+            )
+
     def _with_comparable_validation(self) -> Problem:
         """Drop classes that training lacks and, after balancing, weight validation rows to the training mix."""
         validate = self.validate.take(self.validate.y >= 0)
@@ -139,7 +158,13 @@ def _usable(data: Dataset, target: Variable) -> Dataset:
 
 
 def _examples(data: Dataset, target: Variable, classes: tuple[Value, ...]) -> Examples:
-    return Examples(data, encode(data[target.name], classes) if classes else data[target.name], data.weights)
+    y = encode(data[target.name], classes) if classes else data[target.name]
+    if not classes and np.abs(y).max(initial=0) > _LARGEST_TARGET:
+        raise DataError(
+            f"The target '{target.name}' has values past the limit of {_LARGEST_TARGET:g}. "
+            "Filter them out if they are errors, or take the log."
+        )
+    return Examples(data, y, data.weights)
 
 
 def _classes(train: Dataset, target: Variable) -> tuple[Value, ...]:

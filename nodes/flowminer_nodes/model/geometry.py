@@ -16,7 +16,7 @@ FARTHEST = 1000
 
 
 def scaled_inputs(problem: Problem, context: Context) -> tuple[list[InputProfile], list[Feature]]:
-    profiles = profile_inputs(problem.train.data, problem.inputs, context)
+    profiles = profile_inputs(problem.train.data, problem.inputs, context, resistant=True)
     if not profiles:
         raise DataError("No input varies in the training rows, so rows cannot be told apart. Use more rows or inputs.")
     return profiles, standard_features(profiles, FARTHEST)

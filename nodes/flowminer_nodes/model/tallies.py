@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from flowminer.core.problem import Examples, Problem
+from flowminer.core.variables import Role, with_role
 
 _MOST_ROWS = 5000
 _MOST_DISTINCT = 0.75
@@ -24,4 +25,9 @@ def with_tallies_spread(problem: Problem) -> Problem:
         return problem
     copies = np.floor(train.weights * min(1, _MOST_ROWS / train.weights.sum())).clip(min=1)
     rows = np.repeat(np.arange(len(train)), copies.astype(np.intp))
-    return replace(problem, train=Examples(train.data.take(rows), train.y[rows], (train.weights / copies)[rows]))
+    # Whole counts stay whole: what does not divide evenly goes to a line's first copies.
+    each, spare = np.divmod(train.weights[rows], copies[rows])
+    weights = each + (spare - (np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows])).clip(0, 1)
+    data, (frequency,) = train.data.take(rows), with_role(train.data.variables, Role.FREQUENCY)
+    data = replace(data, columns={**data.columns, frequency.name: weights})
+    return replace(problem, train=Examples(data, train.y[rows], weights))

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import field_validator
 
 from flowminer.core.columns import Floats, is_missing, mean_and_deviation
-from flowminer.core.dataset import Dataset
+from flowminer.core.dataset import FROM_TARGET, Dataset
 from flowminer.core.errors import DataError, FormulaError, counted
 from flowminer.core.expressions.functions import FUNCTIONS
 from flowminer.core.expressions.kinds import result_kind
@@ -99,6 +99,7 @@ class Transform(Node):
     def _formulas(self, given: Variables) -> Iterator[tuple[Expression, Variable]]:
         variables = dict(given)
         tainted = {target.name for target in with_role(given, Role.TARGET)}
+        tainted |= {variable.name for variable in given.values() if variable.note == FROM_TARGET}
         for name, formula in self.settings.formulas.items():
             expression = parse(formula)
             try:
@@ -109,8 +110,8 @@ class Transform(Node):
             variable = Variable(name, kind, variables[name].role if name in variables else Role.INPUT, level)
             if name in variables and variables[name].kind == kind:
                 variable = replace(variable, event=variables[name].event, label=variables[name].label)
-            if variable.role == Role.INPUT and tainted.intersection(names_in(expression)):
-                variable = replace(variable, role=Role.REJECTED, note="Computed from the target.")
+            if variable.role in (Role.INPUT, Role.REJECTED) and tainted.intersection(names_in(expression)):
+                variable = replace(variable, role=Role.REJECTED, note=FROM_TARGET)
                 tainted.add(name)
             elif variable.role == Role.INPUT and kind == Kind.DATE:
                 variable = replace(variable, role=Role.REJECTED, note="A date.")

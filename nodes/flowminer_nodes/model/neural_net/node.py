@@ -17,11 +17,13 @@ from flowminer_nodes.model.neural_net.network import Network, Rows
 from flowminer_nodes.model.neural_net.options import NetSettings
 from flowminer_nodes.model.neural_net.report import report
 from flowminer_nodes.model.neural_net.sizing import best_of, candidate_plans
-from flowminer_nodes.model.neural_net.training import train
+from flowminer_nodes.model.neural_net.training import some_rows, train
+from flowminer_nodes.model.tallies import with_tallies_spread
 
 # Inputs are held within this many standard deviations, so that one wild value cannot swing a prediction.
 _INPUT_LIMIT = 6
 _FEWEST_ROWS_TO_HOLD_OUT = 30
+_MOST_CHECK_ROWS = 20_000
 _ENOUGH_ROWS_WITHOUT_REFIT = 50_000
 
 
@@ -39,8 +41,8 @@ class NeuralNet(ModelNode):
     settings: NetSettings
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
-        settings = self.settings
-        profiles = profile_inputs(problem.train.data, problem.inputs, context)
+        settings, problem = self.settings, with_tallies_spread(problem)
+        profiles = profile_inputs(problem.train.data, problem.inputs, context, resistant=True)
         features = standard_features(profiles, _INPUT_LIMIT) or [Feature("constant", "", Constant(0.0))]
         center, scale = (0.0, 1.0) if problem.classes else mean_and_deviation(problem.train.y, problem.train.weights)
 
@@ -54,7 +56,11 @@ class NeuralNet(ModelNode):
         plans = candidate_plans(settings, len(fit))
         classifies = bool(problem.classes)
         plan, network, history = best_of(
-            plans, coded(fit), coded(_check_rows(check)) if check else None, classifies, context.progress
+            plans,
+            coded(fit),
+            coded(check.take(some_rows(len(check), _MOST_CHECK_ROWS))) if check else None,
+            classifies,
+            context.progress,
         )
         if len(fit) < len(problem.train) < _ENOUGH_ROWS_WITHOUT_REFIT:
             network, _ = train(plan, coded(problem.train), None, classifies, lambda share: None, history.best)
@@ -64,10 +70,6 @@ class NeuralNet(ModelNode):
         if context.reporting:
             report(plan, network, history, features, problem, scale, context.results)
         return _steps(network, features, problem, center, scale)
-
-
-def _check_rows(check: Examples, most: int = 20_000) -> Examples:
-    return check.take(np.linspace(0, len(check) - 1, most).astype(np.intp)) if len(check) > most else check
 
 
 def _coded(examples: Examples, features: Sequence[Feature], classes: int, center: float, scale: float) -> Rows:

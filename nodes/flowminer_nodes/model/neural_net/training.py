@@ -60,7 +60,7 @@ def train(
     update = _adam(plan, network) if plan.optimizer == "adam" else _momentum(plan, network)
     # A running average of the weights removes the noise of the batches.
     blend = 1 / steps if plan.optimizer == "adam" else 1.0
-    plotted, history = _at_most(rows, _MOST_PLOT_ROWS), History()
+    plotted, history = rows.take(some_rows(len(rows.x), _MOST_PLOT_ROWS)), History()
     for iteration in range(stop_after or plan.iterations):
         progress(iteration / plan.iterations)
         rate = plan.learning_rate * (min(1, 2 * (1 - iteration / plan.iterations)) if plan.optimizer == "adam" else 1)
@@ -101,8 +101,9 @@ def _batches(rows: int, size: int, rng: np.random.Generator) -> Iterator[np.ndar
         yield from (order[start : start + size] for start in range(0, max(rows - size + 1, 1), size))
 
 
-def _at_most(rows: Rows, most: int) -> Rows:
-    return rows.take(np.linspace(0, len(rows.x) - 1, most).astype(np.intp)) if len(rows.x) > most else rows
+def some_rows(rows: int, most: int) -> np.ndarray:
+    """Rising positions, drawn at random: every nth row of a file with a rhythm could all be of one class."""
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False)) if rows > most else np.arange(rows)
 
 
 def _decay_rates(plan: Plan, network: Network) -> np.ndarray:

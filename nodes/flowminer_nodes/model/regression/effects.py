@@ -1,6 +1,7 @@
 """The effects of a regression: how each input becomes design columns, and coefficients become a formula."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,9 @@ from flowminer.core.expressions.parser import written_name, written_value
 from flowminer.core.expressions.tree import Expression, Name, call, lookup
 from flowminer.core.features import InputProfile
 from flowminer.core.variables import level_text
+
+# A power whose new part is a smaller share of it than this loses most of its digits to rounding.
+_FAINTEST_POWER = 1e-8
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,8 @@ def build_effects(profiles: Sequence[InputProfile], degree: int, interactions: b
         effects += [ClassEffect(profile, deviation)] if profile.variable.is_class else _powers(profile, degree)
     varying = [profile for profile in profiles if profile.deviation > 0] if interactions else []
     for a, b in itertools.combinations(varying, 2):
-        product = Term(f"{a.name}*{b.name}", a.filled * b.filled, f"{_written(a)} * {_written(b)}")
+        x, y = _base(a, 2), _base(b, 2)
+        product = Term(f"{x.label}*{y.label}", x.expression * y.expression, f"{x.written} * {y.written}")
         effects.append(NumberEffect(product.label, (product,), (a.name, b.name)))
     return effects
 
@@ -123,9 +128,19 @@ def _powers(profile: InputProfile, degree: int) -> list[NumberEffect]:
     flag = Term(f"{name}=(missing)", call("is_missing", Name(name)), f"is_missing({written_name(name)})")
     effects = [NumberEffect(name, (value,) * profile.varies + (flag,) * profile.has_missing)]
     for power in range(2, degree + 1) if profile.varies else ():
-        term = Term(f"{name}^{power}", call("power", profile.filled, power), f"{value.written}^{power}")
+        base = _base(profile, degree)
+        term = Term(f"{base.label}^{power}", call("power", base.expression, power), f"{base.written}^{power}")
         effects.append(NumberEffect(term.label, (term,), (effects[-1].name,)))
     return effects
+
+
+def _base(profile: InputProfile, degree: int) -> Term:
+    """What is raised to powers: the input or, where it lies far from zero as years do, its distance from a middle."""
+    if (profile.deviation / (abs(profile.mean) + profile.deviation)) ** (degree - 1) > _FAINTEST_POWER:
+        return Term(profile.name, profile.filled, _written(profile))
+    middle = round(profile.mean, -math.floor(math.log10(profile.deviation)))
+    less = f"{'-' if middle > 0 else '+'} {level_text(abs(middle))}"
+    return Term(f"({profile.name} {less})", profile.filled - middle, f"({_written(profile)} {less})")
 
 
 def _written(profile: InputProfile) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowminer.core.columns import Floats, mean_and_deviation
+from flowminer.core.columns import Floats, mean_and_deviation, without_wild
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError
 from flowminer.core.expressions.tree import Expression, call
@@ -44,6 +44,9 @@ def _standardized(column: NDArray[Any], weights: Floats | None, name: str) -> tu
     if not np.abs(column).max() < 1e150:
         raise DataError(f"The term '{name}' has values too large to square. Rescale the input, or lower the degree.")
     center, scale = mean_and_deviation(column, weights)
+    # On a wild value's scale the true coefficient is huge, and the slow climb to it would pass for separation.
+    if (tame := without_wild(column, scale, weights)) is not None:
+        center, scale = mean_and_deviation(tame, weights)
     return (column - center) / (scale or 1), center, scale or 1
 
 

@@ -58,7 +58,7 @@ class Regression(ModelNode):
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
         settings = self.settings
-        profiles = profile_inputs(problem.train.data, problem.inputs, context)
+        profiles = profile_inputs(problem.train.data, problem.inputs, context, resistant=True)
         effects = build_effects(profiles, settings.degree, settings.interactions, settings.coding == "deviation")
         _check_size(effects, problem)
         layout = Layout(effects, problem.train.data)

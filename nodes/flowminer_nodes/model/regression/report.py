@@ -32,8 +32,8 @@ def report(equation: Equation, moves: Sequence[Move], problem: Problem, results:
     results.texts["equation"] = "\n\n".join(
         f"{left} = {equation.written(line)}" for line, left in enumerate(_left_sides(problem))
     )
-    strengths = dict(zip(labels, coefficients["statistic"], strict=True))
-    strengths = {label: value for label, value in strengths.items() if "Intercept" not in label and np.isfinite(value)}
+    shown = np.isfinite(coefficients["statistic"]) & (np.arange(len(coefficients)) % len(tables[0]) > 0)
+    strengths = dict(zip(labels.to_numpy()[shown], coefficients["statistic"][shown], strict=True))
     if strengths:
         results.charts["effects"] = ranked_bars(
             "Strength and direction of each term", "estimate / standard error", strengths, problem.prediction.model

@@ -28,6 +28,7 @@ _FOLDS = 3
 _FEWEST_TO_FOLD = 20
 _ROWS_FOR_ONE_FOLD = 30_000
 _LARGEST_LOGIT = 50
+_MOST_AVERAGE_WEIGHT = 10
 
 
 class Svm(ModelNode):
@@ -79,8 +80,10 @@ class Svm(ModelNode):
         profiles, features = scaled_inputs(problem, context)
         exact = self._is_exact(problem, len(features))
         train = problem.train if exact else thinned(problem.train, _MOST_ROWS, settings.seed)
-        x, weights = feature_matrix(features, train.data), weights_of(train)
-        trainer = Trainer(self._kernel(x, weights), settings.cost, settings.epsilon, settings.landmarks, settings.seed)
+        x, weights = feature_matrix(features, train.data), _bounded(weights_of(train), context)
+        # A wild value must not widen the kernel until all other rows look alike.
+        kernel = self._kernel(x.clip(-6, 6) if any(profile.has_wild for profile in profiles) else x, weights)
+        trainer = Trainer(kernel, settings.cost, settings.epsilon, settings.landmarks, settings.seed)
         learn = trainer.exact if exact else trainer.approximate
         if not exact:
             self._note_approximation(problem, len(train), context)
@@ -183,3 +186,11 @@ def _steps(
         if negative != REST:
             against[negative].append(call("exp", call("min", score, _LARGEST_LOGIT)))
     return [sums, *problem.from_weights([call("divide", 1, call("add", 1, *odds)) for odds in against])]
+
+
+def _bounded(weights: Floats, context: Context) -> Floats:
+    """A row's weight multiplies its cost, and at a huge cost the solver never settles."""
+    if (average := weights.mean()) <= _MOST_AVERAGE_WEIGHT:
+        return weights
+    context.note("scaled_frequencies", f"The frequencies are scaled down to average {_MOST_AVERAGE_WEIGHT}.")
+    return weights * (_MOST_AVERAGE_WEIGHT / average)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from flowminer.core.expressions.parser import written_name, written_value
@@ -37,9 +37,13 @@ class Condition:
     def narrowed(self, later: Condition) -> Condition:
         """For wording: this condition together with a later one on the same variable."""
         low, high = (old if new is None else new for old, new in ((self.low, later.low), (self.high, later.high)))
-        return replace(
-            later, known=self.known and later.known, missing=self.missing and later.missing, low=low, high=high
-        )
+        known, missing = self.known and later.known, self.missing and later.missing
+        return replace(later, known=known, missing=missing, low=low, high=high, levels=self.passing(later.levels))
+
+    def passing(self, levels: tuple[Value, ...]) -> tuple[Value, ...]:
+        """Those of a later split's levels that get past this condition or, if none do, all of them."""
+        named = set(self.levels if self.unless is None else self.unless)
+        return tuple(level for level in levels if (level in named) == (self.unless is None)) or levels
 
     def words(self, mention_missing: bool = True) -> str:
         name = self.variable
@@ -68,6 +72,15 @@ class Condition:
         if self.high is not None:
             tests.append(f"{name} {'<=' if self.inclusive else '<'} {written_value(self.high)}")
         return f"if(is_missing({name}), {int(self.missing)}, {' and '.join(tests) or int(self.known)})"
+
+
+def branch_words(path: Sequence[Condition], with_missing: Collection[str]) -> str:
+    """The last condition on a path, without the levels that went another way above it."""
+    last = path[-1]
+    for condition in path[:-1]:
+        if condition.variable == last.variable:
+            last = replace(last, levels=condition.passing(last.levels))
+    return last.words(last.variable in with_missing)
 
 
 def rule_words(path: Iterable[Condition], with_missing: Collection[str]) -> str:

@@ -11,6 +11,7 @@ from flowminer.core.problem import Problem
 from flowminer.core.results import Results
 from flowminer.core.steps import Step
 from flowminer.core.steps.trees import Router, TreeEnsemble
+from flowminer_nodes.model.tallies import with_tallies_spread
 from flowminer_nodes.model.tree.conditions import Condition
 from flowminer_nodes.model.tree.edits import EditPlan
 from flowminer_nodes.model.tree.fitting import fit_tree, splits_by_cuts
@@ -22,8 +23,8 @@ from flowminer_nodes.model.tree.report import TreeReport
 class Tree(ModelNode):
     """Grow a decision tree, prune it, and list it as if-then rules.
 
-    Nominal inputs and missing values need no preparation; a level that a node never saw follows its
-    largest branch. The size is chosen on the validation rows or, with none, by cross-validation.
+    Nominal inputs and missing values need no preparation; a nominal level that a node never saw follows
+    its largest branch. The size is chosen on the validation rows or, with none, by cross-validation.
     Select a box in the results to split, prune or regrow it by hand.
     """
 
@@ -35,6 +36,7 @@ class Tree(ModelNode):
     settings: TreeSettings
 
     def fit(self, problem: Problem, context: Context) -> Sequence[Step]:
+        problem = with_tallies_spread(problem)
         options, edits = resolve(self.settings, problem), self.settings.edits
         plan = (
             EditPlan(edits, {variable.name: splits_by_cuts(variable) for variable in problem.inputs}) if edits else None

@@ -12,7 +12,7 @@ from flowminer.core.problem import Problem
 from flowminer.core.results import Results
 from flowminer.core.statistics import TITLES, readable
 from flowminer.core.variables import level_text
-from flowminer_nodes.model.tree.conditions import Condition, path_formula, rule_words
+from flowminer_nodes.model.tree.conditions import Condition, branch_words, path_formula, rule_words
 from flowminer_nodes.model.tree.criteria import TESTS, Judge
 from flowminer_nodes.model.tree.fitting import Fitted
 from flowminer_nodes.model.tree.options import Options
@@ -146,7 +146,7 @@ class TreeReport:
             boxes.append(
                 TreeBox(
                     position.get(twig.parent),
-                    path[-1].words(path[-1].variable in self._with_missing) if path else "",
+                    branch_words(path, self._with_missing) if path else "",
                     self._box_lines(node) + ["splits further…"] * bool(hidden),
                     float(shade),
                     float(self._sizes[node] / self._sizes[0]),

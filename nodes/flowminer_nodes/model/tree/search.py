@@ -73,6 +73,10 @@ class Candidates:
         largest = int(np.argmax(np.add.reduceat(self.judge.size(self._sums[:, start:stop]), [0, *ends])))
         missing = missing if self.judge.size(self._missing[:, index]) > 0 else largest
         if binned.lows is None:
+            if binned.ordered:
+                # An ordinal level that this node lacks still has its place in the order.
+                starts = [(below[-1] + above[0]) // 2 + 1 for below, above in itertools.pairwise(runs)]
+                runs = np.split(np.arange(len(binned.levels)), starts)
             groups = tuple(tuple(binned.levels[code] for code in np.sort(run)) for run in runs)
             return Split(binned.name, groups=groups, missing=missing, unseen=largest)
         cuts = tuple(self._cut(binned, below[-1], above[0]) for below, above in itertools.pairwise(runs))
