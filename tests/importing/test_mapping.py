@@ -180,6 +180,14 @@ def test_limits_and_recodes_by_hand(tmp_path):
     assert set(data["REP_region"].dropna()) == {"north", "south", "west"}
 
 
+def test_filter_spares_inputs_with_many_levels(tmp_path):
+    frame = mixed_table().assign(town=[f"t{row % 120}" for row in range(300)], kind=["odd"] * 2 + ["usual"] * 298)
+    nodes = [source(), node("Filter", "Filter", IntervalFilterMethod="NONE"), node("Meta", "Metadata")]
+    outcome = run(imported(tmp_path, nodes, "Ids Filter Meta", frame=frame)[0])["Meta"]
+    assert len(outcome.data) == 298
+    assert "town" in inputs_of(outcome)
+
+
 def profile(name="BUY", kind="PROFIT", use="Y", labels=("YES", "NO"), amounts=((10, 0), (-1, 0)), cost=""):
     data = [
         {name: level, "DECPRIOR": prior, "DECISION1": line[0], "DECISION2": line[1]}

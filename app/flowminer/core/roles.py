@@ -109,7 +109,7 @@ def change_variables(variables: Variables, changes: Mapping[str, VariableChange]
 
 
 def _with_own_classes(change: VariableChange, column: Column) -> VariableChange:
-    """Classes as the column spells them. Enterprise Miner, for one, writes them in capitals."""
+    """Classes written in capitals, as Enterprise Miner writes them all, take the column's spelling."""
     if not (change.event or change.priors or change.profit or change.cost):
         return change
     levels = dict.fromkeys(map(level_text, count_levels(column)))
@@ -117,7 +117,7 @@ def _with_own_classes(change: VariableChange, column: Column) -> VariableChange:
     def respelled(value: Any) -> Any:
         if isinstance(value, dict):
             return {respelled(level): respelled(inner) for level, inner in value.items()}
-        return in_any_case(value, levels) if isinstance(value, str) else value
+        return in_any_case(value, levels) if isinstance(value, str) and value.isupper() else value
 
     return change.model_copy(
         update={key: respelled(getattr(change, key)) for key in ("event", "priors", "profit", "cost")}

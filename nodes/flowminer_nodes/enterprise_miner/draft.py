@@ -84,6 +84,10 @@ class Draft:
         value = number(self.text(name))
         return int(value) if value is not None and value.is_integer() else value
 
+    def percent(self, name: str) -> float:
+        """A property that is a fraction, in percent."""
+        return round(100 * (self.number(name) or 0), 10)
+
     def is_on(self, name: str) -> bool:
         return _comparable(self.text(name)) == "Y"
 

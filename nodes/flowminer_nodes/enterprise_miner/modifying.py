@@ -88,7 +88,7 @@ def _transformed(draft: Draft, method: str, names: list[str]) -> Part:
         settings["bins"] = draft.number(count) or 4
     elif node is Replace:
         draft.settle("GroupCutoff", outcome="sets which levels are rare")
-        settings["rare_percent"] = round(100 * (draft.number("GroupCutoff") or 0), 10)
+        settings["rare_percent"] = draft.percent("GroupCutoff")
     text = f"{method} for {listed(names) or 'the inputs'} is done by {node.title}"
     if difference:
         draft.approximate(f"{text}: {difference}.")
@@ -175,7 +175,7 @@ def grouping(draft: Draft) -> None:
 def principal_components(draft: Draft) -> None:
     draft.approximate("Only interval inputs are combined; class inputs stay as they are.")
     draft.choose("EigenSource", "matrix", {"CORR": "correlation", "COV": "covariance"})
-    draft.carry("CumEigenCutoff", "variance_percent", round(100 * (draft.number("CumEigenCutoff") or 1), 10))
+    draft.carry("CumEigenCutoff", "variance_percent", draft.percent("CumEigenCutoff"))
     if draft.is_on("ApplyMaxPrincomp"):
         draft.copy(max_components="MaxPrincomp")
     else:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from flowminer.core.columns import count_levels
 from flowminer.core.errors import listed
 from flowminer.core.expressions.parser import written_name, written_value
+from flowminer.core.variables import Role, with_role
 from flowminer_nodes.enterprise_miner.diagram import number
 from flowminer_nodes.enterprise_miner.draft import Draft, Near, Part
 
@@ -16,10 +18,9 @@ _Limits = dict[str, dict[str, float]]
 
 
 def filter_rows(draft: Draft) -> None:
-    limits = _limits(draft, "IntervalFilterMethod")
+    limits = _limits(draft, "IntervalFilterMethod", _crowded(draft))
     if draft.word("ClassFilterMethod") == "MINPCT":
-        percent = round(100 * (draft.number("MinPercent") or 0), 10)
-        draft.carry("MinPercent", "rare_percent", Near(percent, "inputs with over 25 levels are filtered too"))
+        draft.carry("MinPercent", "rare_percent", draft.percent("MinPercent"))
     elif draft.word("ClassFilterMethod") == "NONE":
         draft.carry("ClassFilterMethod", "rare_percent", 0)
     dropping = [name for name in ("KeepMissingClass", "KeepMissingInterval") if not draft.is_on(name)]
@@ -34,17 +35,30 @@ def filter_rows(draft: Draft) -> None:
         draft.approximate("Outliers, rare levels and gaps are dropped from the training rows only, not held-out ones.")
 
 
+def _crowded(draft: Draft) -> list[str]:
+    """The class inputs with so many levels that Enterprise Miner looks for no rare ones."""
+    upstream, most = draft.upstream, int(draft.number("MaxValues") or 25)
+    if draft.word("ClassFilterMethod") != "MINPCT":
+        return []
+    if not upstream.columns:
+        draft.differs("MaxValues", "with no file to look at, inputs with more levels are filtered too")
+        return []
+    classes = [v.name for v in with_role(upstream.variables, Role.INPUT) if v.is_class and v.name in upstream.columns]
+    draft.settle("MaxValues", outcome="is applied to the file's values")
+    return [name for name in classes if len(count_levels(upstream.columns[name])) > most]
+
+
 def replacement(draft: Draft) -> None:
     own = {word.upper() for word in draft.take_edits("REPLACEMETHOD").values()}
     outcomes = {"COMPUTED": "limit", "MISSING": "missing"}
     draft.choose("ReplaceMethod", "outliers_become", outcomes)
-    if len(own) == 1 and draft.word("CalcMethod") not in _RULES and (outcome := outcomes.get(*own, "")):
+    if len(own) == 1 and draft.word("CalcMethod") not in _RULES and (outcome := outcomes.get(min(own))):
         draft.settings["outliers_become"] = outcome
         draft.exact(f"The variables' own way of replacing becomes outliers_become = {outcome}.")
     elif own - {draft.word("ReplaceMethod")}:
         draft.unsupported(f"Some variables had their own way of replacing, {listed(sorted(own))}; all now share one.")
     draft.choose("UnknownLevel", "unseen", {"NONE": "keep", "MISSING": "missing", "MODE": "mode"})
-    _limits(draft, "CalcMethod")
+    _limits(draft, "CalcMethod", [])
     for table, rows in list(draft.tables.items()):
         if {"NAME", "LEVEL", "REPLACE_VALUE"} <= rows[0].keys():
             _recode(draft, [row for row in draft.tables.pop(table) if row.get("REPLACE_VALUE")])
@@ -63,7 +77,7 @@ def _recode(draft: Draft, rows: list[dict[str, str]]) -> None:
             draft.unsupported(f"Replacing '{old}' in '{name}' with '{new}' is not carried over.")
 
 
-def _limits(draft: Draft, default_property: str) -> _Limits:
+def _limits(draft: Draft, default_property: str, exempt: list[str]) -> _Limits:
     """Set the main node's rule and add a node for each other one. Gives the limits that were set by hand."""
     default = draft.word(default_property)
     if default in _RULES:
@@ -83,7 +97,7 @@ def _limits(draft: Draft, default_property: str) -> _Limits:
     apart = {name: method for name, method in methods.items() if method != default and name not in limits}
     for method in dict.fromkeys(apart.values()):
         _own_rule(draft, method, [name for name in apart if apart[name] == method])
-    draft.leave_out(apart if default in _RULES or draft.word("ClassFilterMethod") == "MINPCT" else [])
+    draft.leave_out([*apart, *exempt] if default in _RULES or draft.word("ClassFilterMethod") == "MINPCT" else [])
     return limits
 
 

@@ -85,6 +85,8 @@ def _find_target(draft: Draft, changes: Changes) -> None:
     if others := [name for name in by_name if "role" not in changes.get(name, {})]:
         changes |= {name: changes.get(name, {}) | {"role": Role.REJECTED.value} for name in others}
         draft.approximate(f"Enterprise Miner took {listed(others)} for a target by name, so it is no input here.")
+    if not (upstream.is_complete or is_set_later or draft.upstream.changed(changes).target):
+        draft.approximate("The diagram names no target here. If models need one, give it that role on this node.")
     if absent := [name for name in _stated_targets(draft.original) if not upstream.spelling(name)]:
         draft.unsupported(f"The file lacks the target {listed(absent)}. Check that it is the right file.")
 
