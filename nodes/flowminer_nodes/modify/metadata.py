@@ -17,7 +17,7 @@ class Metadata(Node):
 
     tab = Tab.MODIFY
     icon = "mdi6.tag-edit-outline"
-    keywords = ("role", "target", "level", "drop", "reject", "select columns")
+    keywords = ("role", "target", "level", "drop", "reject", "select columns", "decisions")
 
     class Settings(NodeSettings):
         variables: dict[str, VariableChange] = variables_setting()

@@ -43,7 +43,17 @@ class Transform(Node):
 
     tab = Tab.MODIFY
     icon = "mdi6.function-variant"
-    keywords = ("formula", "derive", "compute", "log", "normalize", "standardize", "scale", "transform variables")
+    keywords = (
+        "formula",
+        "derive",
+        "compute",
+        "log",
+        "normalize",
+        "standardize",
+        "scale",
+        "transform variables",
+        "hp transform",
+    )
     capabilities = StepNode.capabilities
 
     class Settings(NodeSettings):

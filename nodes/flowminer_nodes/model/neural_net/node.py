@@ -35,7 +35,7 @@ class NeuralNet(ModelNode):
     """
 
     icon = "mdi6.graph-outline"
-    keywords = ("neural network", "mlp", "perceptron", "backpropagation", "deep", "autoneural")
+    keywords = ("neural network", "mlp", "perceptron", "backpropagation", "deep", "autoneural", "hp neural")
 
     Settings = NetSettings
     settings: NetSettings

@@ -30,7 +30,17 @@ class Regression(ModelNode):
     """
 
     icon = "mdi6.chart-line"
-    keywords = ("linear", "logistic", "logit", "multinomial", "least squares", "stepwise", "polynomial", "ridge")
+    keywords = (
+        "linear",
+        "logistic",
+        "logit",
+        "multinomial",
+        "least squares",
+        "stepwise",
+        "polynomial",
+        "ridge",
+        "hp regression",
+    )
 
     class Settings(NodeSettings):
         selection: Method = setting("none", "How inputs are chosen: all of them, or one at a time by significance.")

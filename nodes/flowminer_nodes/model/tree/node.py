@@ -30,7 +30,7 @@ class Tree(ModelNode):
 
     title = "Decision Tree"
     icon = "mdi6.file-tree"
-    keywords = ("id3", "c4.5", "cart", "chaid", "j48", "rules", "interactive", "regression tree")
+    keywords = ("id3", "c4.5", "cart", "chaid", "j48", "rules", "interactive", "regression tree", "hp tree")
 
     Settings = TreeSettings
     settings: TreeSettings
