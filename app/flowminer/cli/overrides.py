@@ -26,7 +26,7 @@ def _split(assignment: str) -> tuple[list[str], str]:
     if not equals:
         raise WorkflowError(f"--set {assignment} gives no value. Write SETTING=VALUE.")
     # TOML's quoting allows a dot inside a name, as in variables."Sepal.Length".role.
-    with suppress(tomllib.TOMLDecodeError):
+    with suppress(ValueError):  # Not TOML, or not exactly one key.
         table, keys = tomllib.loads(f"{key} = 0"), []
         while isinstance(table, dict):
             ((name, table),) = table.items()

@@ -45,11 +45,8 @@ def command(
     out.mkdir(parents=True, exist_ok=True)
     with task_map_at(address) as task_map, run_progress() as progress:
         run = Runner(workflow, Cache() if no_cache else Cache.on_disk(), progress, task_map).run()
-    write_run(run, out, charts)
-    if report:
-        from flowminer.export.report import write_report
-
-        write_report(run, out / "report.html", out / "report.pdf")
     for error in run.errors:
         click.echo(error, err=True)
+    for file in write_run(run, out, charts, report):
+        click.echo(f"A result of the last run had been edited, so it was kept as {file}.", err=True)
     sys.exit(1 if run.errors else 0)
