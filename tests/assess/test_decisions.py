@@ -91,7 +91,7 @@ def test_balancing_leaves_the_mean_probability_at_the_true_rate(kind, tmp_path):
     [
         ({"profit": COST}, "does not reward the right decision"),
         ({"cost": {"yes": {"no": 0}}}, "does not reward the right decision"),
-        ({"cost": {"Yes": {"no": 1}}}, "name 'Yes'"),
+        ({"cost": {"maybe": {"no": 1}}}, "name 'maybe'"),
         ({"priors": {"yes": 1}}, "leave out 'no'"),
     ],
 )

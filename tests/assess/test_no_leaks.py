@@ -111,7 +111,7 @@ def test_learning_from_the_target_before_a_merge_is_refused(tmp_path):
     flow.add("split", "partition", "data").add("joined", "merge", "split", "bins", match="position")
     flow.add("joined2", "merge", "data", "bins", match="position").add("late", "partition", "joined2")
     outcome = flow.run(cache=False)
-    assert "'bins' learned from rows that the first input holds out" in outcome["joined"].error
+    assert "'bins' learned from rows of 'split' that are held out" in outcome["joined"].error
     assert "'bins' learns from the target before 'joined2'" in outcome["late"].error
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from flowminer_nodes.explore.cluster import kmeans
 from tests.prepare.flows import input_names, node_run
-from tests.support import message_codes, mixed_table
+from tests.support import message_codes, mixed_table, source_flow
 
 
 def blobs(sizes):
@@ -68,3 +68,10 @@ def test_components_match_scikit_learn(tmp_path, matrix):
 def test_a_column_that_adds_nothing_gives_no_component(tmp_path):
     table = blobs((50, 50))[0][["a", "b"]].assign(both=lambda rows: rows["a"] + rows["b"])
     assert input_names(node_run(tmp_path, table, "principal_components", components=3)) == ["PC_1", "PC_2"]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_components_refuse_values_too_large_to_square(tmp_path):
+    table = pd.DataFrame({"x": np.arange(20) * 1e300, "y": [0, 1] * 10})
+    (error,) = source_flow(tmp_path, table, "y").add("pc", "principal_components", "data").run(cache=False).errors
+    assert "'x' has values too large" in error

@@ -68,7 +68,7 @@ def test_a_partition_deals_the_rows_that_pass_a_condition_beside_an_outlier_rule
 def test_a_branch_fitted_on_held_out_rows_cannot_be_merged_in(tmp_path):
     flow = partitioned(tmp_path, mixed_table()).add("bins", "binning", "data", method="supervised")
     (error,) = flow.add("both", "merge", "split", "bins", match="position").run(cache=False).errors
-    assert "'bins' learned from rows that the first input holds out" in error
+    assert "'bins' learned from rows of 'split' that are held out" in error
 
 
 def test_selecting_among_noise_before_the_partition_finds_nothing_that_holds_up(tmp_path):
@@ -79,3 +79,19 @@ def test_selecting_among_noise_before_the_partition_finds_nothing_that_holds_up(
     statistics = run(flow)["model"].tables["fit_statistics"].set_index("partition")["roc_index"]
     assert statistics["train"] > 0.9
     assert statistics["validate"] < 0.65
+
+
+def test_saved_predictions_do_not_come_back_as_inputs(tmp_path):
+    table = mixed_table().assign(P_age=lambda rows: rows["age"] * 2, I_age=lambda rows: rows["age"] * 3)
+    assert run(source_flow(tmp_path, table, "buy"))["data"].dataset.variables["P_age"].role == "input"
+    flow = source_flow(tmp_path, mixed_table(), "buy").add("split", "partition", "data")
+    flow.add("model", "naive_bayes", "split").add("cut", "cutoff", "model")
+    first = run(flow.add("save", "save_data", "cut", path=tmp_path / "saved.csv"))["data"].dataset
+    again = run(source_flow(tmp_path, pd.read_csv(tmp_path / "saved.csv"), "buy"))["data"].dataset
+    assert {"P_buyyes", "I_buy", "D_buy", "_PARTITION_"} < again.variables.keys()
+    assert [v.name for v in again.inputs()] == [v.name for v in first.inputs()]
+
+
+def test_a_saved_prediction_of_a_number_does_not_come_back_as_an_input(tmp_path):
+    table = pd.DataFrame({"x": range(20), "y": range(20), "P_y": range(20), "_PARTITION_": ["train", "test"] * 10})
+    assert [v.name for v in run(source_flow(tmp_path, table, "y"))["data"].dataset.inputs()] == ["x"]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flowminer.core.columns import Column, Columns, is_missing, kind_of
+from flowminer.core.dataset import PARTITION_COLUMN
 from flowminer.core.roles import VariableChange, change_variables, count_distinct, default_level
 from flowminer.core.variables import Kind, Role, Variable, Variables
 
@@ -28,9 +29,11 @@ _REASON = re.compile(r"Not an input: [^.]*\. ?")
 
 def default_variables(columns: Columns, unnamed: Collection[str] = ()) -> dict[str, Variable]:
     """`unnamed` are the columns whose names were made up."""
-    variables = {}
+    variables, earlier = {}, _earlier_results(columns)
     for name, column in columns.items():
         role, reason = _role(name, column, unnamed=name in unnamed and len(unnamed) < len(columns))
+        if name in earlier:
+            role, reason = Role.REJECTED, "by its name, it is a prediction or partition from an earlier run"
         note = f"Not an input: {reason}." if reason else ""
         variables[name] = Variable(name, kind_of(column), role, default_level(column), note=note)
     dated = [variable for variable in variables.values() if variable.role == Role.TIME]
@@ -52,6 +55,17 @@ def with_chosen_roles(defaults: Variables, changes: Mapping[str, VariableChange]
 def is_code_name(name: str) -> bool:
     words = _words(name)
     return _is_id_name(words) or _is_key_name(name, words) or not _CODE_WORDS.isdisjoint(words)
+
+
+def _earlier_results(names: Collection[str]) -> set[str]:
+    """What saving or scoring added to a table. A model that was fitted on these rows would give their target away."""
+    found, is_saved = {PARTITION_COLUMN}, PARTITION_COLUMN in names
+    chances = [name for name in names if name.startswith("P_")]
+    for target in {name[2:] for name in names if name.startswith("I_")}.intersection(names):
+        if by_class := [name for name in chances if name.startswith(f"P_{target}") and name != f"P_{target}"]:
+            found.update(by_class, [f"I_{target}", f"D_{target}"])
+    # Alone, a name such as P_total beside total could be anything.
+    return found.union(name for name in chances if is_saved and name[2:] in names)
 
 
 def _words(name: str) -> list[str]:

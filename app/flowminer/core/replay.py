@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkabl
 from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
 from flowminer.core.results import Results
-from flowminer.core.variables import Partition
+from flowminer.core.variables import Partition, Variables
 
 Measure = TypeVar("Measure")
 Partitioning = Literal["usual", "fold", "keep"]
@@ -59,6 +59,20 @@ class PartlyThinning(Protocol):
     def unthinned(self, data: Dataset) -> Dataset: ...
 
 
+@runtime_checkable
+class LookingUp(Protocol):
+    """A node that takes rows from only some of its inputs, and columns from the others."""
+
+    def row_suppliers(self, input_ids: Sequence[str]) -> Sequence[str]: ...
+
+
+@runtime_checkable
+class ChoosingRows(Protocol):
+    """A node that keeps or drops rows by their values."""
+
+    def targets_read(self, variables: Variables) -> list[str]: ...
+
+
 class Replay(Protocol):
     def path(self, node: str) -> list[str]:
         """The nodes that a replay up to `node` runs again, in order."""
@@ -77,6 +91,15 @@ class Replay(Protocol):
     def check_unseen(self, node: str) -> None:
         """Refuse rows that pass for held out though a fit that was applied to them by scoring had learned from them."""
 
+    def check_held_out(self, table: str, row_ids: Ints, branches: Sequence[str]) -> None:
+        """Refuse if a fit that reaches the end of these branches has learned from those rows of the node `table`."""
+
+    def is_chosen_by_target(self, branch: str, table: str) -> bool:
+        """Whether, since it forked from `table`, the branch has chosen among the table's rows by their target."""
+
+    def start(self, node: str) -> str:
+        """The id of the node's `origin`. Row ids can be compared only between nodes with the same one."""
+
     def rows_to_score(self, model: str, data: Dataset) -> Dataset:
         """All of them, unless this is a replay that will read only some."""
 
@@ -86,7 +109,8 @@ class Replay(Protocol):
     def population(self, node: str) -> Dataset:
         """The node's output had no training rows been thinned out: the rows to divide into parts or folds.
 
-        It may lack the predictions of models at the end of the path.
+        It may lack the predictions of models at the end of the path. Refused if a node has learned from these rows
+        before the origin, where it cannot be refitted.
         """
 
     def run(self, trial: Trial) -> Refit: ...

@@ -12,13 +12,14 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, FlowMinerError, counted, listed, suggestion
 from flowminer.core.node import Capability, Context, Node
 from flowminer.core.parallel import CORES, THREAD_NAME
 from flowminer.core.replay import Measure, PartlyThinning, Refit, Trial
-from flowminer.core.scoring import model_first
 from flowminer.core.variables import Partition, Variables
+from flowminer.engine.ancestry import Ancestry
 from flowminer.engine.catalog import SettingsError, node_spec
 
 TaskMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -163,13 +164,23 @@ class Replayer:
             raise DataError(f"For '{node}': {' '.join(error.problems.values())}") from None
 
     def check_unseen(self, node: str) -> None:
-        graph = self._graph()
-        for name in sorted({node, *nx.ancestors(graph, node)}):
-            if self.links[name] and all(map(self.nodes[name].can, (Capability.STARTS_PATH, Capability.NEEDS_MODELS))):
-                sources = self.links[name]
-                fitted, table = (sources[place] for place in model_first(list(map(self.output_of, sources))))
-                if self._starts(graph, [fitted])[0] == self._starts(graph, [table])[0]:
-                    _check_not_learned_from(name, self.output_of(fitted), self.output_of(table))
+        graph, ancestry = self._graph(), self._ancestry()
+        for name in filter(ancestry.is_scorer, sorted({node, *nx.ancestors(graph, node)})):
+            fitted, table = ancestry.fit_and_table(name)
+            rows = self.output_of(table)
+            if self.start(fitted) == self.start(table):
+                _check_not_learned_from(name, self.output_of(fitted), rows)
+            else:
+                ancestry.check_held_out(table, rows.row_ids[rows.partition != Partition.TRAIN.code], [fitted])
+
+    def check_held_out(self, table: str, row_ids: Ints, branches: Sequence[str]) -> None:
+        self._ancestry().check_held_out(table, row_ids, branches)
+
+    def is_chosen_by_target(self, branch: str, table: str) -> bool:
+        return self._ancestry().is_chosen_by_target(branch, table)
+
+    def start(self, node: str) -> str:
+        return self._ancestry().start(node)
 
     def rows_to_score(self, model: str, data: Dataset) -> Dataset:
         return data.part(self.judged[model]) if model in self.judged else data
@@ -179,6 +190,7 @@ class Replayer:
 
     def population(self, node: str) -> Dataset:
         path = {name: self.nodes[name] for name in self.path(node)}
+        self._ancestry().check_divisible(self.start(node))
         thinning = {name for name, step in path.items() if step.can(Capability.THINS_TRAINING)} - self.bypassed
         if not thinning:
             return self.output_of(node)
@@ -213,27 +225,21 @@ class Replayer:
         node = self.nodes[node_id]
         return node_spec(node.type).create(node_id, {**self.settings(node_id), **overrides}) if overrides else node
 
+    def _ancestry(self) -> Ancestry:
+        return Ancestry(self.nodes, self.links, self.output_of)
+
     def _graph(self) -> nx.DiGraph:
         graph = nx.DiGraph([(source, node_id) for node_id, sources in self.links.items() for source in sources])
         graph.add_nodes_from(self.links)
         return graph
 
-    def _starts(self, graph: nx.DiGraph, ends: Sequence[str]) -> tuple[list[str], set[str]]:
-        """Where the paths to `ends` start, and the nodes after that."""
-        starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
-        paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
-        reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
-        return sorted(reached & starts), reached - starts
-
     def _trace(self, ends: Sequence[str]) -> tuple[str, list[str]]:
         """The one table where the paths to `ends` start, and the nodes after it, in order."""
         graph = self._graph()
-        (origin, *others), reached = self._starts(graph, ends)
+        starts = {node_id for node_id, node in self.nodes.items() if node.can(Capability.STARTS_PATH)}
+        paths = nx.restricted_view(graph, [], list(graph.in_edges(starts)))
+        reached = set(ends).union(*(nx.ancestors(paths, end) for end in ends))
+        origin, *others = sorted(reached & starts)
         if others:
             raise DataError(f"Its inputs start from different tables: {listed([origin, *others])}. Feed them from one.")
-        if early := sorted(name for name in nx.ancestors(graph, origin) if self.nodes[name].can(Capability.SUPERVISED)):
-            raise DataError(
-                f"{listed(early)} learns from the target before '{origin}', where it cannot be refitted without "
-                f"the held-out rows. Move it after '{origin}'."
-            )
-        return origin, [name for name in nx.topological_sort(graph) if name in reached]
+        return origin, [name for name in nx.topological_sort(graph) if name in reached and name != origin]

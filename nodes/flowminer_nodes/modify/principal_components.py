@@ -170,6 +170,8 @@ def _moments(features: list[Feature], train: Dataset, context: Context) -> tuple
         for block_sums, block_products in parallel_map(measure, blocks[start : start + _BLOCKS_AT_ONCE]):
             sums += block_sums
             products += block_products
+    for index in np.flatnonzero(~np.isfinite(products.diagonal())):
+        raise DataError(f"'{features[index].variable}' has values too large to square. Rescale it in a Transform node.")
     rows = len(train) if weights is None else weights.sum()
     return sums / rows, (products - np.outer(sums, sums) / rows) / (rows - 1 if rows > 1 else rows)
 

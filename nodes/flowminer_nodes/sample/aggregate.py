@@ -107,7 +107,7 @@ class Aggregate(Node):
                     "Groups mix training and held-out rows, so the result has no partition. Add one after this node.",
                 )
             columns = {name: column for name, (_, column) in made.items()}
-            result = new_table(columns, [variable for variable, _ in made.values()], partition, inputs, context)
+            result = new_table(columns, [variable for variable, _ in made.values()], partition, context)
         context.results.tables["rows"] = pd.DataFrame({"before": [len(data)], "after": [len(result)]})
         return result
 
@@ -181,7 +181,7 @@ class Aggregate(Node):
         context.note("duplicates", f"Removed {counted(len(data) - len(unique), 'duplicate row')}.")
         if with_role(data.variables, Role.FREQUENCY):
             context.note("frequency", "A row that stays keeps its own frequency. To add frequencies up, group instead.")
-        return new_table(unique.columns, unique.variables.values(), unique.partition, [data], context)
+        return new_table(unique.columns, unique.variables.values(), unique.partition, context)
 
 
 def _summary_variable(statistic: Statistic, source: Variable, may_be_target: bool) -> Variable:

@@ -1,18 +1,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from flowminer.core.columns import Column, is_missing, text_column
+from flowminer.core.columns import Column, Ints, is_missing, text_column
 from flowminer.core.dataset import Dataset
-from flowminer.core.errors import DataError, listed
+from flowminer.core.errors import DataError, counted, listed
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.roles import count_distinct
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.variables import Kind, Level, Partition, Role, Variable, Variables
-from flowminer_nodes.sample.tables import check_size, missing_values, new_table, stacked
+from flowminer_nodes.sample.tables import check_size, copies_id, first_rows, missing_values, new_table, stacked
 
 
 class Append(Node):
@@ -67,13 +68,25 @@ class Append(Node):
                 variable, columns[name] = _stack(variable, tables, context)
             variables.append(variable)
         self._report(tables, described, context)
+        partitions = self._partitions(inputs)
+        for (source, data), partition in zip(tables.items(), partitions, strict=True):
+            context.replay.check_held_out(source, data.row_ids[partition != Partition.TRAIN.code], list(tables))
+        partition, source_rows = np.concatenate(partitions), _source_rows(tables, context)
+        if np.bincount(source_rows).max(initial=0) > 1:
+            _check_copies_together(source_rows, partition)
+            if marker := copies_id(described, context):
+                columns[marker.name] = source_rows + 1.0
+                variables.append(marker)
+        return new_table(columns, variables, partition, context)
+
+    def _partitions(self, inputs: Sequence[Dataset]) -> list[Ints]:
         if self.settings.partitions == "keep":
-            return new_table(columns, variables, np.concatenate([data.partition for data in inputs]), inputs, context)
+            return [data.partition for data in inputs]
         if len(inputs) > len(Partition):
             raise DataError(
                 "Partitions by input take at most three tables: train, validate and test. Append the rest first."
             )
-        return new_table(columns, variables, origins, inputs, context)
+        return [np.full(len(data), code) for code, data in enumerate(inputs)]
 
     def _report(self, tables: Mapping[str, Dataset], kept: Variables, context: Context) -> None:
         names = dict.fromkeys(name for data in tables.values() for name in data.variables)
@@ -90,6 +103,23 @@ class Append(Node):
             elif absent:
                 context.note("dropped_columns", f"Left out, since '{source}' lacks them: {listed(absent)}.")
         context.results.tables["inputs"] = pd.DataFrame(lines, columns=["input", "rows", "columns", "lacks"])
+
+
+def _source_rows(tables: Mapping[str, Dataset], context: Context) -> Ints:
+    """A number for each stacked row, shared by the copies that branches of one table bring."""
+    starts = {source: context.replay.start(source) for source in tables}
+    sizes = {start: len(context.replay.origin(source)) for source, start in starts.items()}
+    offsets = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+    return np.concatenate([data.row_ids + offsets[starts[source]] for source, data in tables.items()])
+
+
+def _check_copies_together(source_rows: Ints, partition: Ints) -> None:
+    first = first_rows(source_rows, int(source_rows.max()) + 1)[source_rows]
+    if split := len(np.unique(source_rows[partition != partition[first]])):
+        raise DataError(
+            f"{counted(split, 'row')} would be in two partitions at once, so a model would be judged on rows it has "
+            "seen. Feed the inputs from one Partition, or filter them so that they share no row."
+        )
 
 
 def _stack(variable: Variable, tables: Mapping[str, Dataset], context: Context) -> tuple[Variable, Column]:

@@ -83,6 +83,10 @@ class Filter(Node):
         defines_population = self.settings.condition and self.settings.applies_to == "all"
         return data.take(data.where(self.settings.condition)) if defines_population else data
 
+    def targets_read(self, variables: Variables) -> list[str]:
+        read = names_in(parse(self.settings.condition)) if self.settings.condition else ()
+        return [target.name for target in with_role(variables, Role.TARGET) if target.name in read]
+
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         (data,) = inputs
         kept, in_training = np.ones(len(data), bool), data.partition == Partition.TRAIN.code
@@ -107,14 +111,13 @@ class Filter(Node):
         kept = data.where(condition) | exempt
         if not context.reporting:
             return kept
-        expression = parse(condition)
-        if undecided := (is_missing(data.evaluate(expression)) & ~exempt).sum():
+        if undecided := (is_missing(data.evaluate(parse(condition))) & ~exempt).sum():
             context.warn(
                 "undecided_rows",
                 f"A missing value leaves the condition undecided in {counted(undecided, 'row')}, now dropped. "
                 "Say what to do with them by is_missing(), as in age >= 18 or is_missing(age).",
             )
-        targets = [v.name for v in with_role(data.variables, Role.TARGET) if v.name in names_in(expression)]
+        targets = self.targets_read(data.variables)
         if targets and self.settings.applies_to == "all":
             context.note(
                 "filtered_by_target",

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
@@ -14,9 +14,9 @@ from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.variables import Partition, Role, Variable, Variables, chosen_variables, unused_name, with_role
 from flowminer_nodes.sample.tables import (
     check_size,
+    copies_id,
     first_rows,
     group_codes,
-    learners_before,
     new_table,
     rows_or_missing,
     stacked,
@@ -84,6 +84,9 @@ class Merge(Node):
                 variables[added.name] = replace(added, provisional=variable.name in variables)
         return variables
 
+    def row_suppliers(self, input_ids: Sequence[str]) -> Sequence[str]:
+        return input_ids if self.settings.match == "position" else input_ids[:1]
+
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         first, *lookups = inputs
         merged, lines = first, []
@@ -94,11 +97,17 @@ class Merge(Node):
             rows, found = self._pairs(matches, len(merged.variables) + len(lookup.variables))
             if not np.array_equal(rows, np.arange(len(merged))):
                 merged = merged.take(rows)
-            if first.lineage.raw == lookup.lineage.raw:
-                _check_held_out(merged, lookup, source, context)
-            merged = _widened(merged, lookup, self._offered(first.variables, lookup.variables), found, source, context)
+            if (np.diff(rows) == 0).any() and (marker := copies_id(merged.variables, context)):
+                columns = {**merged.columns, marker.name: merged.row_ids + 1.0}
+                merged = replace(merged, columns=columns).with_variables([marker])
+            held_out = merged.row_ids[merged.partition != Partition.TRAIN.code]
+            context.replay.check_held_out(context.input_ids[0], held_out, [source])
+            offered = self._offered(first.variables, lookup.variables)
+            if _depends_on_target(first.variables, keys, source, context):
+                offered = [_telling(variable) for variable in offered]
+            merged = _widened(merged, lookup, offered, found, source, context)
         context.results.tables = {"matches": pd.DataFrame(lines)} | context.results.tables
-        return new_table(merged.columns, merged.variables.values(), merged.partition, inputs, context)
+        return new_table(merged.columns, merged.variables.values(), merged.partition, context)
 
     def _keys(self, first: Variables, lookup: Variables) -> dict[str, str]:
         """Each key's name in the lookup table, by its name in the first; none when matching by position."""
@@ -156,7 +165,7 @@ class Merge(Node):
             fate = (
                 "and only the first is used"
                 if settings.several_matches == "first"
-                else f"which adds {counted((hits[hits > 1] - 1).sum(), 'row')}; a later Partition may split such copies"
+                else f"which adds {counted((hits[hits > 1] - 1).sum(), 'row')}"
             )
             context.warn("multiplied_rows", f"{problem}, {fate}. {remedy}")
         for name, wanted in (("unmatched", hits == 0), ("multiplied", hits > 1)):
@@ -206,14 +215,23 @@ def _by_position(first: Dataset, data: Dataset, lookup: Dataset, source: str) ->
     return _Matches(pd.Index(first.row_ids).get_indexer(data.row_ids), np.arange(len(lookup)), len(lookup))
 
 
-def _check_held_out(data: Dataset, lookup: Dataset, source: str, context: Context) -> None:
-    """Refuse a branch of the same table that was fitted on rows which the first input holds out."""
-    learners = learners_before(source, context)
-    if learners and np.isin(data.row_ids[data.partition != Partition.TRAIN.code], lookup.train.row_ids).any():
-        raise DataError(
-            f"{listed(learners)} learned from rows that the first input holds out, which would flatter any model. "
-            f"Feed '{source}' from the same Partition."
-        )
+def _depends_on_target(first: Variables, keys: Collection[str], source: str, context: Context) -> bool:
+    """Whether what a row finds in the lookup, such as a count of events, depends on the row's own target."""
+    keyed = any(first[key].role == Role.TARGET for key in keys)
+    if not (keyed or context.replay.is_chosen_by_target(source, context.input_ids[0])):
+        return False
+    context.warn(
+        "looked_up_by_target",
+        f"The rows of '{source}' are matched or filtered by the target, so its columns would give the target away. "
+        "They arrive rejected.",
+    )
+    return True
+
+
+def _telling(variable: Variable) -> Variable:
+    if variable.role != Role.INPUT:
+        return variable
+    return replace(variable, role=Role.REJECTED, note="Looked up by the target.")
 
 
 def _widened(

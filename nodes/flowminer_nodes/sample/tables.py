@@ -10,7 +10,7 @@ from flowminer.core.columns import DATE_TYPE, MISSING, Column, Columns, Ints, te
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
 from flowminer.core.node import Context
-from flowminer.core.variables import Kind, Variable
+from flowminer.core.variables import Kind, Role, Variable, Variables, unused_name, with_role
 
 MAX_CELLS = 1_000_000_000
 _LARGEST_CODE = 2**62
@@ -71,18 +71,12 @@ def check_size(rows: int, columns: int, remedy: str) -> None:
         )
 
 
-def new_table(
-    columns: Columns, variables: Iterable[Variable], partition: Ints, inputs: Sequence[Dataset], context: Context
-) -> Dataset:
+def new_table(columns: Columns, variables: Iterable[Variable], partition: Ints, context: Context) -> Dataset:
     """A raw table, where replays and scoring start. The user is told of any fit that this cuts off."""
     data = replace(Dataset.start(columns, variables, len(partition)), partition=partition.astype(np.int8))
     context.results.headline = f"{len(data):,} rows, {len(data.variables):,} columns"
-    fitted = [
-        (learners_before(source, context), given) for source, given in zip(context.input_ids, inputs, strict=True)
-    ]
-    if learners := dict.fromkeys(node for nodes, _ in fitted for node in nodes):
-        held_rows_out = partition.any() and all(given.partition.any() for nodes, given in fitted if nodes)
-        (context.note if held_rows_out else context.warn)(
+    if learners := dict.fromkeys(node for source in context.input_ids for node in context.replay.learners(source)):
+        context.note(
             "fitted_earlier",
             f"A later Partition or cross-validation cannot refit {listed(learners)}, and score code leaves it out, "
             "since both start from this table. If a model follows, move what learns to after this node.",
@@ -90,8 +84,10 @@ def new_table(
     return data
 
 
-def learners_before(source: str, context: Context) -> list[str]:
-    try:
-        return context.replay.learners(source)
-    except DataError:  # An earlier table already cut off a model, and said so.
-        return []
+def copies_id(variables: Variables, context: Context) -> Variable | None:
+    """For a table about to get copies of its rows: an id to keep them in one partition or fold, if it needs one."""
+    if not with_role(variables, Role.TARGET) or with_role(variables, Role.ID):
+        return None
+    name = unused_name("_SOURCE_ROW_", variables)
+    context.note("copies_marked", f"Copies of a row share the new id '{name}', so no model is judged on a copy.")
+    return Variable(name, role=Role.ID, note="The row that this is a copy of.")

@@ -2,4 +2,5 @@ TARGETS = ["buy"]
 
 
 def add(flow, folder, settings):
-    flow.add("subject", "append", "split", "data", source_column="source")
+    flow.add("some", "sample", "split", method="first", percent=50)
+    flow.add("subject", "append", "split", "some", source_column="source")

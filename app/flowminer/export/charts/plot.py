@@ -200,7 +200,7 @@ def _finish_axes(axes: Axes, plot: Plot, categories: list[str], style: Style, ro
 
 
 def _tick_text(value: float, position: int) -> str:
-    return f"{round(value, 12) + 0.0:{',' if abs(value) >= 10_000 else ''}.10g}"
+    return f"{round(float(value), 12) + 0.0:{',' if abs(value) >= 10_000 else ''}.10g}"
 
 
 def _draw_guide(axes: Axes, guide: Guide, style: Style) -> None:

@@ -71,8 +71,10 @@ def server_engine(url: sql.URL) -> sql.Engine:
         waiting = {"connect_timeout": 10} if backend in ("postgresql", "mysql") else {}
         return sql.create_engine(url, poolclass=sql.NullPool, connect_args=waiting)
     except (ImportError, sql.exc.NoSuchModuleError) as error:
-        package = "flowminer[postgresql]" if backend == "postgresql" else getattr(error, "name", "its package")
-        raise DataError(f"The driver for {url.drivername} is not installed. Install {package}.") from None
+        remedy = f"Install {getattr(error, 'name', 'its package')}."
+        if backend == "postgresql":
+            remedy = 'In the folder of the FlowMiner checkout, run: pip install ".[postgresql]"'
+        raise DataError(f"The driver for {url.drivername} is not installed. {remedy}") from None
 
 
 class QueryResult(Source):
