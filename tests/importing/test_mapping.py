@@ -63,7 +63,7 @@ MAPPINGS = [
     ("NeuralNetwork", {}, "neural_net", {"hidden": [3], "activation": "tanh"}),
     ("NeuralNetwork", {"NetworkArchitecture": "GLIM"}, "neural_net", {"hidden": []}),
     ("HPDMNeural", {"HIDDEN": 6, "ARCHITECTURE": "LAYER2"}, "neural_net", {"hidden": [3, 3]}),
-    ("Boost", {}, "boosting", {"rounds": 50, "leaves": 4, "learning_rate": 0.1}),
+    ("Boost", {"LeafFraction": 0.05}, "boosting", {"min_leaf": 15, "rounds": 50, "leaves": 4, "learning_rate": 0.1}),
     ("HPDMForest", {"MAXTREES": 10, "VARS_TO_TRY": 3}, "forest", {"trees": 10, "input_share": 0.75}),
     ("MBR", {}, "nearest_neighbors", {"neighbors": 16}),
     ("HPDMSVM", {}, "svm", {"kernel": "linear", "cost": 1}),

@@ -101,7 +101,7 @@ AUTO_NEURAL = """TrainAction=SEARCH Termination=OVERFITTING TargetError=DEFAULT 
     AdjustIterations=Y FinalTrain=Y FinalIter=5 Freeze=N Direct=Y Tanh=Y Normal=Y Sine=Y Exponential=N Identity=N
     Logistic=N Reciprocal=N Softmax=N Square=N Tolerance=MEDIUM Residuals=Y Standardizations=N HiddenUnits TotalTime"""
 BOOSTING = """Iterations=50 CategoricalBins=30 IntervalBins=100 TrainProportion=60 Seed=12345 Shrinkage=0.1
-    LeafFraction=0.1|0.001 SplitSize= MinCatSize=5 MaxBranch=2 MaxDepth=2 NSurrs=0 Missing=USEINSEARCH Huber=NO
+    LeafFraction=0.001|0.1 SplitSize= MinCatSize=5 MaxBranch=2 MaxDepth=2 NSurrs=0 Missing=USEINSEARCH Huber=NO
     ReUseVar=1 AssessMeasure=PROFIT NodeSize=20000 Exhaustive=5000 VarSelection=Y SubSeries=BEST IterationNum=1
     ObsImportance=N NumSingleImp=5 CreateHStat=N Measure=PROFIT NumPairImp=0"""
 FOREST = """Alpha=0.05 CatBins=30 Exhaustive=5000 LeafSizeMethod=DEFAULT LeafFraction=0.00001|0.001 LeafSize=1|5

@@ -134,6 +134,10 @@ def boosting(draft: Draft) -> None:
     draft.copy(rounds="Iterations", learning_rate="Shrinkage", seed="Seed")
     draft.carry("MaxDepth", "leaves", _leaves(draft, draft.number("MaxBranch") or 2, 4096))
     draft.settle("MaxBranch", outcome="counts toward the leaves")
+    if rows := draft.upstream.training_rows:
+        draft.carry(
+            "LeafFraction", "min_leaf", max(round(rows * min(abs(draft.percent("LeafFraction")), 100) / 100), 1)
+        )
     draft.choose("SubSeries", "stop_early", {"BEST": True, "LONGEST": False})
 
 

@@ -1,5 +1,7 @@
 """The Sample and Explore tabs' nodes, other than sources and Filter."""
 
+from dataclasses import replace
+
 from flowminer.core.errors import listed
 from flowminer_nodes.enterprise_miner.draft import Draft, Near, NoCounterpartError
 
@@ -15,6 +17,7 @@ def partition(draft: Draft) -> None:
     for setting, share in shares.items():
         scaled = Near(100 * share / total, f"the shares added up to {total:g}")
         draft.carry(names[setting], setting, share if abs(total - 100) < 1e-6 else scaled)
+    draft.upstream = replace(draft.upstream, training_rows=draft.upstream.training_rows * shares["train"] / total)
     at_random = Near(False, "the rows drawn may differ")
     draft.choose("Method", "stratify", {"DEFAULT": True, "STRATIFY": True, "RANDOM": at_random, "SIMPLE": at_random})
     draft.settings["keep_ids_together"] = draft.word("Method") == "CLUSTER"
@@ -27,6 +30,7 @@ def hp_partition(draft: Draft) -> None:
 
 
 def sample(draft: Draft) -> None:
+    draft.upstream = replace(draft.upstream, training_rows=0)
     draft.copy(seed="RandomSeed")
     method, criterion = draft.word("Method"), draft.word("StratifyCriterion")
     counts_rows = draft.word("SizeType") in ("NOBS", "OBS")

@@ -20,7 +20,8 @@ def source(draft: Draft) -> None:
     _read_options(draft)
     if "path" in draft.settings:
         table = DataSource("", DataSource.Settings(**draft.settings)).table(whole=True)
-        draft.upstream = replace(draft.upstream, variables=table.variables, columns=table.columns, is_complete=True)
+        draft.upstream = replace(draft.upstream, variables=table.variables, columns=table.columns)
+        draft.upstream = replace(draft.upstream, is_complete=True, training_rows=table.rows)
     elif name := PureWindowsPath(draft.text("IFileName") or draft.text("ImportFile")).name or _table_name(draft):
         draft.exact(f"It read {name}.")
     changes = role_changes(draft)

@@ -21,6 +21,8 @@ class Upstream:
     """Whether `variables` are all there are. With no file, they are only those that the diagram has named."""
     columns: Columns = field(default_factory=dict)
     """The source's values, if it has a file."""
+    training_rows: float = 0
+    """By the file's size and the partitions' shares; 0 with no file, or after a sample."""
     source: str = ""
     table_role: str = "TRAIN"
     is_partitioned: bool = False
