@@ -135,3 +135,13 @@ def test_a_target_too_large_to_square_is_refused(tmp_path):
     table = one_input().assign(y=np.arange(400) * 1e200)
     (error,) = source_flow(tmp_path, table, "y").add("m", "tree", "data").run(cache=False).errors
     assert "past the limit of 1e+100" in str(error)
+
+
+def test_an_overwritten_class_keeps_what_still_holds(tmp_path):
+    table = one_input().assign(code=np.arange(400) % 4)
+    variables = {"y": {"role": "target", "priors": {"1": 0.05, "0": 0.95}}, "code": {"level": "nominal"}}
+    flow = source_flow(tmp_path, table, **variables).add("t", "transform", "data").add("m", "regression", "t")
+    plain = run(flow)["m"].data["P_y1"].tolist()
+    same = run(flow.set("t", formulas={"y": "coalesce(y, 0)", "code": "coalesce(code, 1)"}))
+    assert same["m"].data["P_y1"].tolist() == pytest.approx(plain)
+    assert "classes_changed" in message_codes(run(flow.set("t", formulas={"y": "1 - y"}))["t"])

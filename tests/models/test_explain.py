@@ -27,3 +27,13 @@ def test_the_surface_and_the_curve_are_the_models_predictions(flow):
     np.testing.assert_allclose(surface.values, 3 * np.array(surface.x) - np.array(surface.y)[:, None], atol=1e-9)
     line = run(flow.set("why", x="a"))["why"].charts["curve"].series[0]
     assert np.polyfit(line.x, line.y, 1)[0] == pytest.approx(3)
+
+
+def test_importance_finds_what_drives_a_rare_event(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40_000, 2)).round(3), columns=["cause", "noise"])
+    table["y"] = (table["cause"] > np.sort(table["cause"])[-9]) * 1
+    flow = source_flow(tmp_path, table, "y").add("m", "tree", "data", preset="id3").add("why", "explain", "m")
+    importances = [run(flow.set("why", seed=seed))["why"].tables["importance"]["importance"][0] for seed in (1, 2, 3)]
+    # Shuffling makes the tree miss all 8 events. Only a sample that holds an event adds false alarms to that.
+    assert min(importances) == pytest.approx(8 / 40_000)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import field_validator
 
-from flowminer.core.columns import Floats, is_missing, mean_and_deviation
+from flowminer.core.columns import MISSING, UNSEEN, Column, Floats, count_levels, encode, is_missing, mean_and_deviation
 from flowminer.core.dataset import FROM_TARGET, Dataset
 from flowminer.core.errors import DataError, FormulaError, counted
 from flowminer.core.expressions.functions import FUNCTIONS
@@ -142,10 +142,13 @@ class Transform(Node):
             )
         if variable.role == Role.REJECTED and variable.note:
             context.note("rejected", f"'{name}' is not an input. {variable.note}")
+        if not _is_test(expression):
+            variable = replace(variable, level=default_level(derived.train[name]))
+        if (old := data.variables.get(name)) and old.is_class and old.kind == variable.kind:
+            variable = _rewritten(old, variable, data.train[name], derived.train[name], context)
         if context.full_run and name in context.full_run:
-            return derived.with_variables([replace(variable, level=context.full_run[name].level)])
-        level = variable.level if _is_test(expression) else default_level(derived.train[name])
-        return derived.with_variables([replace(variable, level=level)])
+            variable = replace(variable, level=context.full_run[name].level)
+        return derived.with_variables([variable])
 
     def _rescaled(self, variables: Variables) -> list[tuple[Variable, Variable]]:
         """Each variable to rescale, now rejected, and the one that takes its place."""
@@ -172,6 +175,23 @@ class Transform(Node):
             mean_and_deviation(values, weights) if self.settings.method == "standardize" else (low, high - low)
         )
         return f"({_less(name, np.nan_to_num(center))}) / {level_text(scale or 1)}"
+
+
+def _rewritten(old: Variable, new: Variable, before: Column, after: Column, context: Context) -> Variable:
+    """A class variable that a formula overwrites keeps what the user said of it, as far as that still holds."""
+    levels = list(count_levels(before))
+    was, now = encode(before, levels), encode(after, levels)
+    if not (now == UNSEEN).any():
+        new = replace(new, level=old.level, order=old.order)
+        if ((was == now) | (was == MISSING) | (now == MISSING)).all():
+            return replace(old, role=new.role, note=new.note)
+    if old.priors or old.profit or old.order != new.order:
+        context.warn(
+            "classes_changed",
+            f"The formula changes the classes of '{old.name}', so its priors, profits or order of levels no longer "
+            "apply. Set them after this node, and balance after it too.",
+        )
+    return new
 
 
 def _is_test(expression: Expression) -> bool:

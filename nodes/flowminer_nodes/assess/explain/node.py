@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from flowminer_nodes.assess.explain.pictures import curves, regions
 from flowminer_nodes.assess.explain.probe import Probe
 
 _MOST_ROWS = 3000
+_ENOUGH_OF_A_CLASS = 300
 _MOST_BARS = 15
 _DEPENDENCE_PANELS = 6
 
@@ -49,9 +51,10 @@ class Explain(Node):
             raise DataError("The models predict different targets. Give each target its own Explain node.")
         if not context.reporting:
             return inputs[0]
-        probes = [self._probe(data, source, context) for data, source in zip(inputs, context.input_ids, strict=True)]
+        sources = zip(inputs, context.input_ids, strict=True)
+        probes, judges = zip(*(self._probes(data, source, context) for data, source in sources), strict=True)
         note = f"From {counted(len(probes[0].raw), 'validation row' if len(inputs[0].validate) else 'training row')}."
-        ranked = self._add_importance(probes, note, context)
+        ranked = self._add_importance(probes, judges, note, context)
         raw = probes[0].raw
         usable = [v for v in map(raw.variable, ranked) if v.kind != Kind.DATE and not is_missing(raw[v.name]).all()]
         chosen = [_raw_variable(raw, name) for name in self.settings.dependence]
@@ -60,21 +63,32 @@ class Explain(Node):
         context.results.headline = f"{ranked[0]} matters most" if ranked else "no input is used"
         return inputs[0]
 
-    def _probe(self, data: Dataset, source: str, context: Context) -> Probe:
-        part = data.validate if len(data.validate) else data.train
-        sample = part.take(np.random.default_rng(self.settings.seed).permutation(len(part))[:_MOST_ROWS])
-        outcomes, origin = Outcomes.of(sample), context.replay.origin(source)
-        if not len(outcomes.actual):
+    def _probes(self, data: Dataset, source: str, context: Context) -> tuple[Probe, Probe]:
+        """The model on a random sample, and on that sample with more of its rare classes, to judge errors by."""
+        whole = Outcomes.of(data.validate if len(data.validate) else data.train)
+        if not len(whole.actual):
             raise DataError("No row to explain on has a target. Give the validation rows some.")
-        raw = origin.take(pd.Index(origin.row_ids).get_indexer(outcomes.row_ids))
-        return Probe(data.require_prediction().model, data.model, raw, outcomes)
+        origin, prediction = context.replay.origin(source), data.require_prediction()
 
-    def _add_importance(self, probes: Sequence[Probe], note: str, context: Context) -> list[str]:
+        def probe(outcomes: Outcomes) -> Probe:
+            raw = origin.take(pd.Index(origin.row_ids).get_indexer(outcomes.row_ids))
+            return Probe(prediction.model, data.model, raw, outcomes)
+
+        order = np.random.default_rng(self.settings.seed).permutation(len(whole.actual))
+        sample = probe(whole.take(order[:_MOST_ROWS]))
+        if not prediction.classes or len(order) <= _MOST_ROWS:
+            return sample, sample
+        return sample, probe(_with_rare_classes(whole.take(order)))
+
+    def _add_importance(
+        self, probes: Sequence[Probe], judges: Sequence[Probe], note: str, context: Context
+    ) -> list[str]:
         """Also gives the inputs, the most important first."""
-        lines, work = [], [(probe, variable.name) for probe in probes for variable in probe.model.inputs]
-        for probe, name in work:
-            order = np.random.default_rng(self.settings.seed).permutation(len(probe.raw))
-            lines.append((probe.name, name, probe.loss_when_shuffled(name, order)))
+        lines = []
+        work = [(probe, judge, v.name) for probe, judge in zip(probes, judges, strict=True) for v in probe.model.inputs]
+        for probe, judge, name in work:
+            order = np.random.default_rng(self.settings.seed).permutation(len(judge.raw)) % len(probe.raw)
+            lines.append((probe.name, name, judge.loss_with(name, probe.raw[name][order])))
             context.progress(len(lines) / len(work))
         table = pd.DataFrame(lines, columns=["model", "variable", "importance"])
         ranked = (
@@ -134,3 +148,13 @@ def _raw_variable(raw: Dataset, name: str) -> Variable:
     if raw.variables[name].kind == Kind.DATE or is_missing(raw[name]).all():
         raise DataError(f"'{name}' holds dates or nothing in these rows, so it cannot be drawn. Choose another input.")
     return raw.variables[name]
+
+
+def _with_rare_classes(shuffled: Outcomes) -> Outcomes:
+    """The first rows and later ones of the classes that are few there, weighted back to the true shares."""
+    classes = pd.factorize(shuffled.actual)[0]
+    weights = pd.Series(np.ones(len(classes)) if shuffled.weights is None else shuffled.weights)
+    enough = min(_ENOUGH_OF_A_CLASS, _MOST_ROWS // (classes.max() + 1))
+    rows = np.flatnonzero((weights.index < _MOST_ROWS) | (weights.groupby(classes).cumcount() < enough))
+    factors = np.bincount(classes, weights) / np.bincount(classes[rows], weights[rows])
+    return replace(shuffled.take(rows), weights=weights.to_numpy()[rows] * factors[classes[rows]])

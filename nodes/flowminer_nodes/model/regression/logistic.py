@@ -109,7 +109,7 @@ def _climb(
             continue
         best, gradient, information = objective, gradient - penalty @ point, information + penalty
         # The added sliver keeps the step defined when separation drives the information to zero.
-        step = np.linalg.solve(information + 1e-12 * np.eye(len(point)), gradient)
+        step = np.linalg.solve(information + 1e-12 * np.eye(len(point)), gradient).astype(np.float64)
         point = point + step
         gain, move = float(gradient @ step), float(np.abs(step).max())
         converged = gain < 1e-12 * design.total_weight and move < 1e-4

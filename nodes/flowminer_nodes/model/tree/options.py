@@ -24,7 +24,9 @@ def _from_preset(description: str, advanced: bool = True, **limits: Any) -> Any:
 class TreeSettings(NodeSettings):
     preset: Preset = setting("auto", "The method. Auto is the most accurate; the others follow their namesakes.")
     max_depth: int | None = _from_preset("The most conditions on the way to a leaf.", False, ge=1, le=MAX_DEPTH)
-    min_leaf: int | None = _from_preset("The fewest training rows in a leaf.", False, ge=1)
+    min_leaf: int | None = _from_preset(
+        "The fewest training rows in a leaf; with a branch for each level, in two of the branches.", False, ge=1
+    )
     criterion: Criterion | None = _from_preset(
         "How splits are ranked; variance and f_test are for an interval target.", False
     )
@@ -41,7 +43,9 @@ class TreeSettings(NodeSettings):
         "Group a nominal input's levels, or branch on each."
     )
     min_split: int = setting(2, "The fewest training rows in a node that may be split.", advanced=True, ge=2)
-    max_leaves: int | None = _from_preset("Growth stops at this many leaves.", ge=2, le=100_000)
+    max_leaves: int | None = _from_preset(
+        "Growth stops at this many leaves; a last multiway split may pass it.", ge=2, le=100_000
+    )
     significance: float = setting(
         0.2, "The adjusted p-value that a chi-square or F split must beat.", advanced=True, gt=0, le=1
     )
