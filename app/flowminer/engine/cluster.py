@@ -119,7 +119,7 @@ def _connected(address: str | None) -> Iterator[Cluster | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise WorkflowError("A cluster needs Dask. Install it with: pip install 'flowminer[cluster]'") from None
+        raise WorkflowError("A cluster needs Dask. In FlowMiner's folder, run: pip install '.[cluster]'") from None
     remedy = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
     if not address.strip():  # Dask would start a cluster of its own.
         raise WorkflowError(f"The cluster's address is empty. {remedy}")

@@ -44,7 +44,7 @@ class PrincipalComponents(StepNode):
 
     tab = Tab.MODIFY
     icon = "mdi6.axis-arrow"
-    keywords = ("pca", "princomp", "dimension reduction", "eigenvalues", "factors", "projection")
+    keywords = ("pca", "princomp", "dimension reduction", "eigenvalues", "factors", "hp principal components")
 
     class Settings(NodeSettings):
         components: int | None = setting(None, "How many to keep. Unset, enough to explain the variance below.", ge=1)
