@@ -18,6 +18,7 @@ from flowminer.core.variables import Value, Variable, level_text
 
 MAX_LEVELS = 100
 """A class input's rarer levels, beyond this many, are pooled."""
+_STRIP = 1024
 MAX_CELLS = 2_000_000_000
 
 
@@ -129,7 +130,10 @@ def feature_matrix(features: Sequence[Feature], data: Dataset, dtype: Any = np.f
 
     def fill(block: slice) -> None:
         part = data.take(np.arange(block.start, block.stop))
-        matrix[block] = feature_block(expressions, {name: part[name] for name in names}, slice(0, len(part)), dtype).T
+        lines = feature_block(expressions, {name: part[name] for name in names}, slice(0, len(part)), dtype)
+        # Turning the block in strips that fit the fastest cache is several times quicker than all at once.
+        for start in range(0, len(part), _STRIP):
+            matrix[block][start : start + _STRIP] = lines[:, start : start + _STRIP].T
 
     parallel_map(fill, row_blocks(len(data), len(features) // 2))
     return matrix

@@ -148,7 +148,8 @@ def stratified_folds(strata: np.ndarray, count: int, seed: int) -> Ints:
     """Deal rows into folds at random, each stratum in turn."""
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     folds = np.empty(len(strata), np.intp)
-    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
+    narrow = strata.astype(np.int16) if np.abs(strata).max(initial=0) < 2**15 else strata  # These sort by radix.
+    folds[shuffled[np.argsort(narrow[shuffled], kind="stable")]] = np.arange(len(strata)) % count
     return folds
 
 

@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 WELL_CONDITIONED = 1e3
 # What is left of a column after the earlier ones, relative to its length, below which it adds nothing.
 ALIASED = 1e-11
-_BLOCKS_AT_ONCE = 16
+# Each block gives a square matrix; they are combined before more cells than this pile up.
+_CELLS_HELD = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,8 @@ class Design:
         return Design([self.columns[term] for term in terms], self.weights)
 
     def every(self, step: int) -> Design:
-        return Design(
-            [column[::step] for column in self.columns], None if self.weights is None else self.weights[::step]
-        )
+        weights = None if self.weights is None else self.weights[::step].copy()
+        return Design([column[::step].copy() for column in self.columns], weights)
 
     def fold(
         self,
@@ -50,25 +50,32 @@ class Design:
         combine: Callable[[list[Result]], Result],
         widening: int = 1,
     ) -> Result:
-        """Apply `function` to each block, given with one line for each term, and combine what comes out."""
+        """Apply `function` to each block, a line for each term, which it may overwrite. Combine what comes out."""
 
         def on_block(block: slice) -> Result:
-            return function(np.array([column[block] for column in self.columns], np.float64), block)
+            x = np.concatenate([column[block] for column in self.columns], dtype=np.float64)
+            return function(x.reshape(len(self.columns), -1), block)
 
-        blocks = row_blocks(self.rows, 2 * widening * len(self.columns))
+        width = widening * len(self.columns)
+        blocks, at_once = row_blocks(self.rows, 2 * width), max(_CELLS_HELD // width**2, 4)
         results: list[Result] = []
-        for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
-            results = [combine(results + parallel_map(on_block, blocks[start : start + _BLOCKS_AT_ONCE]))]
+        for start in range(0, len(blocks), at_once):
+            results = [combine(results + parallel_map(on_block, blocks[start : start + at_once]))]
         return results[0]
 
     def triangle(self) -> Floats:
         """R such that R'R = X'WX: from the normal equations where they are safe, else by QR."""
+        if (factor := self.safe_triangle()) is not None:
+            return factor
+        return self.fold(
+            lambda x, block: upper_factor(self._weighted(x, block).T), lambda parts: upper_factor(np.vstack(parts))
+        )
 
-        def weighted(x: Floats, block: slice) -> Floats:
-            return x if self.weights is None else x * np.sqrt(self.weights[block])
+    def safe_triangle(self) -> Floats | None:
+        """R from the normal equations, or None if the terms are close to collinear."""
 
         def gram_of(x: Floats, block: slice) -> Floats:
-            x = weighted(x, block)
+            x = self._weighted(x, block)
             return x @ x.T
 
         gram = self.fold(gram_of, lambda parts: np.add.reduce(parts))
@@ -77,9 +84,10 @@ class Design:
             spectrum = np.linalg.eigvalsh(gram / np.outer(lengths, lengths))
             if spectrum[0] * WELL_CONDITIONED**2 > spectrum[-1]:
                 return np.asarray(np.linalg.cholesky(gram, upper=True), np.float64)
-        return self.fold(
-            lambda x, block: upper_factor(weighted(x, block).T), lambda parts: upper_factor(np.vstack(parts))
-        )
+        return None
+
+    def _weighted(self, x: Floats, block: slice) -> Floats:
+        return x if self.weights is None else x * np.sqrt(self.weights[block])
 
 
 def upper_factor(matrix: Floats) -> Floats:

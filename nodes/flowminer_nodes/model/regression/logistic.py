@@ -12,7 +12,7 @@ from flowminer_nodes.model.regression.estimates import Estimates, Test, quadrati
 # Under separation the likelihood has no maximum. This ridge is a normal prior of deviation 2.5 on each term.
 SEPARATION_RIDGE = 1 / 2.5**2
 _MOST_ITERATIONS = 100
-_PILOT_ROWS_PER_TERM = 500
+_PILOT_ROWS_PER_TERM = 200
 
 
 class _Slope(NamedTuple):
@@ -35,7 +35,12 @@ class Logistic:
         self._design, self._y, self._ridge, self._progress = design, y, ridge, progress
         counts = np.bincount(y, design.weights, classes)
         self._base_odds = np.log(counts[:-1] / counts[-1])
-        self._triangle = design.triangle()
+        # On a large table, a sliver of the rows covers most of the way to the answer. Terms that are far from
+        # collinear there are so on all the rows.
+        self._stride = design.rows // (_PILOT_ROWS_PER_TERM * len(design.columns))
+        self._pilot = design.every(self._stride) if self._stride > 3 else None
+        triangle = self._pilot.safe_triangle() if self._pilot else None
+        self._triangle = design.triangle() if triangle is None else triangle
 
     def fit(self, terms: Sequence[int], start: Estimates | None = None) -> Estimates:
         kept = list(terms) if self._ridge else independent(self._triangle, terms)
@@ -45,9 +50,9 @@ class Logistic:
         if start and set(start.terms) <= set(kept):
             guess[:, start.terms] = start.coefficients
         guess = guess[:, kept]
-        # On a large table, most of the way is covered on a sliver of the rows.
-        if not start and (step := design.rows // (_PILOT_ROWS_PER_TERM * len(kept))) > 3:
-            guess = _climb(design.every(step), self._y[::step], guess, SEPARATION_RIDGE, basis).coefficients
+        if self._pilot and not start:
+            pilot, y = self._pilot.choose(kept), self._y[:: self._stride]
+            guess = _climb(pilot, y, guess, SEPARATION_RIDGE, basis, rough=True).coefficients
         climb = _climb(design, self._y, guess, self._ridge, basis, self._progress)
         separated = not climb.converged
         if separated:
@@ -93,12 +98,15 @@ def _climb(
     ridge: float,
     basis: Floats | None,
     progress: Callable[[float], None] = lambda share: None,
+    rough: bool = False,
 ) -> _Climb:
     """Maximize the penalized likelihood. The information is given in `basis`, the coefficients are not."""
     to_terms = np.eye(start.shape[1]) if basis is None else basis
     penalty = np.kron(np.eye(len(start)), ridge * to_terms[:, 1:] @ to_terms[:, 1:].T)
     point: Floats = (start if basis is None else np.linalg.solve(basis.T, start.T).T).astype(np.float64).ravel()
     step, best, last_move, converged = np.zeros_like(point), np.inf, np.inf, False
+    # The last step is taken unchecked. This bounds how far it may move the standard errors: by 1e-7 to 1e-5.
+    tolerance = design.total_weight * min(max(1e-15 * design.rows, 1e-14), 1e-10)
     for iteration in range(_MOST_ITERATIONS):
         progress(1 - 0.7**iteration)
         loss, gradient, information = _slope(design, y, point.reshape(start.shape), basis)
@@ -112,7 +120,7 @@ def _climb(
         step = np.linalg.solve(information + 1e-12 * np.eye(len(point)), gradient).astype(np.float64)
         point = point + step
         gain, move = float(gradient @ step), float(np.abs(step).max())
-        converged = gain < 1e-12 * design.total_weight and move < 1e-4
+        converged = gain < 1e-3 * design.total_weight if rough else gain < tolerance and move < 1e-4
         # Near a true maximum the steps shrink fast. Under separation they go on, though nothing is gained.
         if converged or (not ridge and gain < 1e-3 and move > max(last_move / 2, 1e-2)):
             break
@@ -138,7 +146,8 @@ def _slope(design: Design, y: Ints, point: Floats, basis: Floats | None) -> _Slo
             stacked = ((chances * np.sqrt(weights))[:, None] * x).reshape(point.size, -1)
             information -= stacked @ stacked.T
         for index, spread in enumerate(np.sqrt(chances * (1 - chances) * weights)):
-            scaled, own = x * spread, slice(index * width, (index + 1) * width)
+            scaled = np.multiply(x, spread, out=x if equations == 1 else None)
+            own = slice(index * width, (index + 1) * width)
             information[own, own] = scaled @ scaled.T
         return _Slope(float(loss), gradient, information)
 

@@ -12,7 +12,7 @@ from flowminer.core.reading.formats.dialect import Dialect
 from flowminer.core.reading.words import to_mask
 
 _USUAL_MISSING_WORDS = ["", "NA", "N/A", "NULL", "null", "?", ".", "\\N", "#N/A"]
-_CACHED_BYTES = 2**18
+_CACHED_BYTES = 2**19
 
 
 class Block(NamedTuple):
