@@ -16,7 +16,7 @@ from flowminer.core.charts import Chart, Heatmap, Mark, Plot, Series, TreeDiagra
 from flowminer.core.errors import DataError
 from flowminer.engine.worker import Session
 from flowminer.export.chart_views import Box, Marks, Picture
-from flowminer.export.charts import draw, natural_size, save_chart, tree
+from flowminer.export.charts import draw, natural_size, save_chart, save_charts, tree
 from flowminer.export.style import Style
 
 MOST_PIXELS = 100_000_000
@@ -84,11 +84,10 @@ def save_all(
     found = {node_id: session.cache.results(key) for node_id, key in keys.items()}
     if lost := [node_id for node_id, results in found.items() if results is None]:
         raise DataError(f"The results of '{lost[0]}' are no longer in the cache. Run the workflow, then export.")
-    charts = [(node_id, *pair) for node_id, results in found.items() if results for pair in results.charts.items()]
-    for node_id, name, chart in charts:
-        with _drawing:
-            save_chart(chart, [folder / node_id / f"{name}.{suffix}" for suffix in formats], style, dpi=dpi)
-    return len(charts)
+    charts = {node_id: results.charts for node_id, results in found.items() if results}
+    with _drawing:
+        save_charts(charts, folder, formats, style, dpi)
+    return sum(map(len, charts.values()))
 
 
 def _fitted(chart: Chart, room: tuple[int, int]) -> tuple[float, float]:

@@ -47,12 +47,10 @@ def _write_results(run: Run, folder: Path, chart_formats: Sequence[str]) -> None
         for name, text in results.texts.items():
             _write_text(text, folder / node_id / f"{name}.txt")
     if chart_formats:
-        from flowminer.export.charts import save_chart
+        from flowminer.export.charts import save_charts
 
-        style = Style(run.workflow.models())
-        for node_id, results in finished.items():
-            for name, chart in results.charts.items():
-                save_chart(chart, [folder / node_id / f"{name}.{suffix}" for suffix in chart_formats], style)
+        charts = {node_id: results.charts for node_id, results in finished.items()}
+        save_charts(charts, folder, chart_formats, Style(run.workflow.models()))
     nodes = {
         node_id: {
             "status": node.status.value,

@@ -18,7 +18,7 @@ from flowminer.engine.workflow import NodeEntry
 from flowminer.engine.workflow_file import inline_toml
 from flowminer.export.charts.axes import shortened
 from flowminer.export.report.blocks import Block, Document, Heading, Picture, Table, Text
-from flowminer.export.report.pictures import chart_picture, diagram_picture
+from flowminer.export.report.pictures import chart_pictures, diagram_picture
 from flowminer.export.style import Style
 
 MOST_ROWS, MOST_COLUMNS = 200, 24
@@ -27,10 +27,9 @@ _LONGEST_CELL, _LONGEST_TEXT = 600, 20_000
 
 def compose(run: Run) -> Document:
     workflow, style = run.workflow, Style(run.workflow.models())
-    pictures = {
-        node.id: {name: chart_picture(chart, style) for name, chart in node.charts.items()} if node.summary else {}
-        for node in run.values()
-    }
+    charts = {node.id: node.charts if node.summary else {} for node in run.values()}
+    drawn = iter(chart_pictures([chart for own in charts.values() for chart in own.values()], style))
+    pictures = {node_id: {name: next(drawn) for name in own} for node_id, own in charts.items()}
     blocks: list[Block] = [Text(workflow.description)] if workflow.description else []
     blocks += [Heading("Summary", 1), *_summary(run, pictures), *_cautions(run)]
     if workflow.nodes:

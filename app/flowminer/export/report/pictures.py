@@ -1,7 +1,7 @@
 """The report's images: the workflow's diagram, and the nodes' charts."""
 
-import io
 import textwrap
+from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
@@ -10,8 +10,9 @@ from matplotlib.path import Path
 from flowminer.core.charts import Chart
 from flowminer.engine.layout import NODE_HEIGHT, NODE_WIDTH, complete_layout
 from flowminer.engine.run import Run
-from flowminer.export.charts import draw, natural_size
+from flowminer.export.charts import chart_png, natural_size, png_bytes
 from flowminer.export.charts.axes import shortened
+from flowminer.export.charts.batch import draw_each
 from flowminer.export.report.blocks import Picture
 from flowminer.export.style import PALETTE, Style
 
@@ -21,16 +22,15 @@ _UNITS_PER_INCH = 120
 _MARGIN = 10
 
 
-def chart_picture(chart: Chart, style: Style) -> Picture:
-    width, height = natural_size(chart)
+def chart_pictures(charts: Sequence[Chart], style: Style) -> list[Picture]:
+    sizes = [_within_page(*natural_size(chart)) for chart in charts]
+    images = draw_each(chart_png, [(chart, style, size, _DPI) for chart, size in zip(charts, sizes, strict=True)])
+    return [Picture(chart.title, image, *size) for chart, image, size in zip(charts, images, sizes, strict=True)]
+
+
+def _within_page(width: float, height: float) -> tuple[float, float]:
     shrink = min(1.0, _LARGEST_INCHES / max(width, height))
-    figure = Figure(figsize=(width * shrink, height * shrink), dpi=_DPI)
-    draw(chart, figure, style)
-    # Laid out here, the figure is not drawn a second time while it is saved.
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-    figure.set_layout_engine(None)
-    return _picture(chart.title, figure)
+    return width * shrink, height * shrink
 
 
 def diagram_picture(run: Run, style: Style) -> Picture:
@@ -60,14 +60,8 @@ def diagram_picture(run: Run, style: Style) -> Picture:
             ink = color if summary else PALETTE[3]
             place = (x + NODE_WIDTH / 2, y + drop)
             axes.text(*place, text, size=size * scale, color=ink, ha="center", va="center", parse_math=False)
-    return _picture("The workflow's diagram", figure)
+    return Picture("The workflow's diagram", png_bytes(figure), width * scale, height * scale)
 
 
 def _fitted(text: str) -> str:
     return textwrap.fill(text, 24, max_lines=2, placeholder="…")
-
-
-def _picture(title: str, figure: Figure) -> Picture:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=figure.dpi)
-    return Picture(title, buffer.getvalue(), *map(float, figure.get_size_inches()))
