@@ -21,6 +21,7 @@ from flowminer.core.variables import Kind, Level, Value, Variable
 
 MAX_LEVELS = 1000
 _CELLS_WORTH_THREADS = 200_000
+_WIDE_FROM = 300
 # The parts of LightGBM's `decision_type`.
 _BY_LEVELS, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
 
@@ -88,6 +89,8 @@ class Table:
             "min_data_per_group": 2 * leaf,
             "min_data_in_bin": min(leaf, 3),
             "cat_smooth": leaf,
+            # Every node scans every bin of every input, which on a wide table is most of the work.
+            "max_bin": 255 if self.matrix.shape[1] <= _WIDE_FROM else 31,
         }
 
     def training(self, label: Floats, options: dict[str, Any]) -> Any:

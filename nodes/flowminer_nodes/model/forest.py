@@ -24,7 +24,6 @@ _ROWS_PER_TREE = 0.632
 """The share of distinct rows in a bootstrap sample."""
 _FEWEST_TO_SAMPLE = 20
 _TREES_IN_ALL = 1000
-_MOST_INPUTS_PER_TREE = 300
 _PATIENCE = 20
 _LEAST_GAIN = 0.002
 
@@ -49,7 +48,7 @@ class Forest(ModelNode):
         min_leaf: int = setting(3, "The fewest training rows in a leaf.", advanced=True, ge=1)
         input_share: float | None = setting(
             None,
-            "The share of inputs tried at a split. Unset, a third (a half for an interval target), from 3 to 300.",
+            "The share of inputs tried at a split. Unset, a third (a half for an interval target) and at least 3.",
             advanced=True,
             gt=0,
             le=1,
@@ -105,11 +104,6 @@ class Forest(ModelNode):
         if len(problem.train) < _FEWEST_TO_SAMPLE:
             # A handful of rows can give an empty sample, on which LightGBM fails, yet it insists on some sampling.
             sampling = {"feature_fraction": 0.99}
-        share = settings.input_share or _input_share(problem)
-        if not settings.input_share and len(problem.inputs) > _MOST_INPUTS_PER_TREE:
-            # LightGBM tallies all of a tree's inputs at every node, whichever of them it then tries.
-            sampling["feature_fraction"] = _MOST_INPUTS_PER_TREE / len(problem.inputs)
-            share = min(1, share / sampling["feature_fraction"])
         return (
             table.options(settings.min_leaf, settings.seed)
             | sampling
@@ -119,7 +113,7 @@ class Forest(ModelNode):
                 "boost_from_average": False,
                 "num_leaves": min(settings.leaves, len(problem.train) + 1),
                 "min_gain_to_split": 1e-6,  # Or rounding error would go on splitting pure leaves.
-                "feature_fraction_bynode": share,
+                "feature_fraction_bynode": settings.input_share or _input_share(problem),
             }
         )
 

@@ -65,8 +65,10 @@ class Design:
 
     def triangle(self) -> Floats:
         """R such that R'R = X'WX: from the normal equations where they are safe, else by QR."""
-        if (factor := self.safe_triangle()) is not None:
-            return factor
+        factor = self.safe_triangle()
+        return self.exact_triangle() if factor is None else factor
+
+    def exact_triangle(self) -> Floats:
         return self.fold(
             lambda x, block: upper_factor(self._weighted(x, block).T), lambda parts: upper_factor(np.vstack(parts))
         )

@@ -39,11 +39,11 @@ class Logistic:
         # collinear there are so on all the rows.
         self._stride = design.rows // (_PILOT_ROWS_PER_TERM * len(design.columns))
         self._pilot = design.every(self._stride) if self._stride > 3 else None
-        triangle = self._pilot.safe_triangle() if self._pilot else None
-        self._triangle = design.triangle() if triangle is None else triangle
+        is_safe = bool(ridge) or any(rows.safe_triangle() is not None for rows in (self._pilot, design) if rows)
+        self._triangle = None if is_safe else design.exact_triangle()
 
     def fit(self, terms: Sequence[int], start: Estimates | None = None) -> Estimates:
-        kept = list(terms) if self._ridge else independent(self._triangle, terms)
+        kept = list(terms) if self._triangle is None else independent(self._triangle, terms)
         design, basis = self._design.choose(kept), self._basis(kept)
         guess = np.zeros((len(self._base_odds), len(self._design.columns)))
         guess[:, 0] = self._base_odds
@@ -83,7 +83,7 @@ class Logistic:
 
     def _basis(self, terms: list[int]) -> Floats | None:
         """For nearly collinear terms, such as high powers, the matrix that makes them orthogonal."""
-        if self._ridge:
+        if self._triangle is None:
             return None
         factor = upper_factor(self._triangle[:, terms])
         if np.linalg.cond(factor / np.linalg.norm(factor, axis=0)) < WELL_CONDITIONED:
@@ -107,6 +107,8 @@ def _climb(
     step, best, last_move, converged = np.zeros_like(point), np.inf, np.inf, False
     # The last step is taken unchecked. This bounds how far it may move the standard errors: by 1e-7 to 1e-5.
     tolerance = design.total_weight * min(max(1e-15 * design.rows, 1e-14), 1e-10)
+    # Below this loss no row can be on the wrong side, which proves that the classes are separated.
+    all_right = np.log(2) * (1 if design.weights is None else design.weights.min())
     for iteration in range(_MOST_ITERATIONS):
         progress(1 - 0.7**iteration)
         loss, gradient, information = _slope(design, y, point.reshape(start.shape), basis)
@@ -122,7 +124,8 @@ def _climb(
         gain, move = float(gradient @ step), float(np.abs(step).max())
         converged = gain < 1e-3 * design.total_weight if rough else gain < tolerance and move < 1e-4
         # Near a true maximum the steps shrink fast. Under separation they go on, though nothing is gained.
-        if converged or (not ridge and gain < 1e-3 and move > max(last_move / 2, 1e-2)):
+        drifts = gain < 1e-3 and move > max(last_move / 2, 1e-2)
+        if converged or (not ridge and (drifts or loss < all_right)):
             break
         last_move = move
     return _Climb(point.reshape(start.shape) @ to_terms, loss, information, converged)
