@@ -10,6 +10,9 @@ from statistics import median
 import pandas as pd
 
 from benchmarks.harness import FLOWMINER, SHARED, Bench, Result
+from flowminer.engine.cache import Cache
+from flowminer.engine.runner import Runner
+from flowminer.engine.workflow_file import read_workflow
 
 STANDARD = SHARED / "flows/standard.toml"
 PEER = (sys.executable, SHARED / "peers/sklearn_flow.py")
@@ -32,7 +35,18 @@ def _after_a_change(bench: Bench) -> Iterator[Result]:
     for repeat in range(bench.repeats):
         seconds = bench.process(*command, "--set", f"tree.min_leaf={10 + repeat}").seconds
         extra.append(seconds - json.loads(record.read_text())["nodes"]["tree"]["seconds"])
-    yield Result("1,000,000 rows, a new tree setting: time beyond the tree's own", median(extra), target="0.5 s")
+    work = "1,000,000 rows, a new tree setting: time beyond the tree's own"
+    yield Result(f"{work}, whole process", median(extra), target="0.5 s")
+
+    # As the editor's worker does it: already started, and with the last run still in memory.
+    flow, cache = (
+        read_workflow(STANDARD).set("data", path=bench.table(1_000_000)),
+        Cache(bench.folder / "cache/results"),
+    )
+    Runner(flow, cache).run()
+    runs = (Runner(flow.set("tree", min_leaf=20 + repeat), cache).run() for repeat in range(bench.repeats))
+    others = [sum(node.seconds for node in run.values() if node.id != "tree") for run in runs]
+    yield Result(f"{work}, in the editor", median(others), target="0.5 s")
 
 
 def command_for(bench: Bench, table: Path) -> list[object]:

@@ -11,6 +11,7 @@ from flowminer.core.columns import count_levels, in_level_order, is_missing, mea
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
 from flowminer.core.expressions.tree import Expression, Name, call, indicator, names_in
+from flowminer.core.memory import check_memory
 from flowminer.core.node import Context
 from flowminer.core.parallel import parallel_map, row_blocks
 from flowminer.core.steps.dense import feature_block
@@ -123,7 +124,7 @@ def standard_features(profiles: Sequence[InputProfile], limit: float | None = No
 
 def feature_matrix(features: Sequence[Feature], data: Dataset, dtype: Any = np.float64) -> NDArray[Any]:
     """One line for each row of `data` and one column for each feature."""
-    check_matrix_size(len(data), len(features))
+    check_matrix_size(len(data), len(features), np.dtype(dtype).itemsize)
     expressions = [feature.expression for feature in features]
     names = names_in(*expressions)
     matrix = np.empty((len(data), len(features)), dtype)
@@ -139,9 +140,9 @@ def feature_matrix(features: Sequence[Feature], data: Dataset, dtype: Any = np.f
     return matrix
 
 
-def check_matrix_size(rows: int, width: int) -> None:
+def check_matrix_size(rows: int, width: int, cell_bytes: int = 4) -> None:
+    size = f"The coded inputs come to {rows:,} rows of {width:,} columns"
+    remedy = "Take a sample, reject some inputs, or use a tree, which needs no such matrix."
     if rows * width > MAX_CELLS:
-        raise DataError(
-            f"{rows:,} rows by {width:,} coded inputs is past the limit of {MAX_CELLS:,} values. "
-            "Take a sample, reject some inputs, or use a tree, which needs no such matrix."
-        )
+        raise DataError(f"{size}, past the limit of {MAX_CELLS:,} values. {remedy}")
+    check_memory(rows * width * cell_bytes, size, remedy)

@@ -70,7 +70,7 @@ class Encode(StepNode):
             fit = self._codes(data.train, with_owed(chosen, _PREFIX, data.variables, context), context)
         else:
             fit = self._indicators(data.train, chosen, context)
-        check_matrix_size(len(data), len(fit.steps))
+        check_matrix_size(len(data), len(fit.steps), cell_bytes=8)
         context.results.headline = f"{counted(len(fit.steps), 'column')} made"
         return fit
 

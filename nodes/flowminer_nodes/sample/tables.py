@@ -9,6 +9,7 @@ import pandas as pd
 from flowminer.core.columns import DATE_TYPE, MISSING, Column, Columns, Ints, text_column
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
+from flowminer.core.memory import check_memory
 from flowminer.core.node import Context
 from flowminer.core.variables import Kind, Role, Variable, Variables, unused_name, with_role
 
@@ -69,6 +70,7 @@ def check_size(rows: int, columns: int, remedy: str) -> None:
             f"The result would have {rows:,} rows by {columns:,} columns, "
             f"past the limit of {MAX_CELLS:,} values. {remedy}"
         )
+    check_memory(8 * rows * columns, f"The result has {rows:,} rows of {columns:,} columns", remedy)
 
 
 def new_table(columns: Columns, variables: Iterable[Variable], partition: Ints, context: Context) -> Dataset:
