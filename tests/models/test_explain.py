@@ -37,3 +37,12 @@ def test_importance_finds_what_drives_a_rare_event(tmp_path):
     importances = [run(flow.set("why", seed=seed))["why"].tables["importance"]["importance"][0] for seed in (1, 2, 3)]
     # Shuffling makes the tree miss all 8 events. Only a sample that holds an event adds false alarms to that.
     assert min(importances) == pytest.approx(8 / 40_000)
+
+
+def test_among_hundreds_of_inputs_the_true_ones_come_first(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 200)).round(2)).add_prefix("x")
+    table["y"] = 3 * table["x150"] - 2 * table["x7"] + table["x199"]
+    flow = source_flow(tmp_path, table, "y").add("line", "regression", "data", ridge=1)
+    why = run(flow.add("why", "explain", "line"))["why"]
+    assert why.tables["importance"]["variable"][:3].tolist() == ["x150", "x7", "x199"]
+    assert [message.code for message in why.messages] == ["screened"]

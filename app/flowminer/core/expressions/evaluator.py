@@ -9,6 +9,7 @@ import pandas as pd
 from flowminer.core.columns import (
     DATE_TYPE,
     MISSING,
+    UNSEEN,
     Column,
     Columns,
     Floats,
@@ -22,7 +23,7 @@ from flowminer.core.errors import missing_column
 from flowminer.core.expressions.functions import ANY, FUNCTIONS
 from flowminer.core.expressions.kinds import lookup_kind
 from flowminer.core.expressions.tree import Call, Constant, Expression, Lookup, Name
-from flowminer.core.variables import Kind
+from flowminer.core.variables import Kind, Value
 
 
 def evaluate(expression: Expression, columns: Columns, rows: int) -> Column:
@@ -58,10 +59,20 @@ def _look_up(lookup: Lookup, column: Column) -> Column:
     if lookup_kind(lookup) == Kind.TEXT:
         labels = relabeled(np.arange(len(table)), table)  # type: ignore[arg-type]
         return labels.take(encode(column, lookup.keys))
+    if table == [1, 0, 0]:
+        return _indicator(column, lookup.keys[0])
     numbers = np.array(table, np.float64)
     if isinstance(column, pd.Categorical):
         return numbers[np.append(positions_in(column.categories, lookup.keys), MISSING)].take(column.codes)
     return numbers.take(encode(column, lookup.keys))
+
+
+def _indicator(column: Column, level: Value) -> Floats:
+    """Models ask for dozens of these for each class input, and a comparison is far quicker than a table."""
+    if not isinstance(column, pd.Categorical):
+        return (column == level).astype(np.float64)
+    code = column.categories.get_loc(level) if level in column.categories else UNSEEN
+    return (column.codes == code).astype(np.float64)
 
 
 def _call(name: str, arguments: list[Column]) -> Column:

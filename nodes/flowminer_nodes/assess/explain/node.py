@@ -12,6 +12,7 @@ from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.settings import NodeSettings, seed_setting, setting
 from flowminer.core.statistics import Outcomes
 from flowminer.core.variables import Kind, Variable, level_text
+from flowminer_nodes.assess.explain.importance import importances
 from flowminer_nodes.assess.explain.pictures import curves, regions
 from flowminer_nodes.assess.explain.probe import Probe
 
@@ -85,11 +86,13 @@ class Explain(Node):
     ) -> list[str]:
         """Also gives the inputs, the most important first."""
         lines = []
-        work = [(probe, judge, v.name) for probe, judge in zip(probes, judges, strict=True) for v in probe.model.inputs]
-        for probe, judge, name in work:
-            order = np.random.default_rng(self.settings.seed).permutation(len(judge.raw)) % len(probe.raw)
-            lines.append((probe.name, name, judge.loss_with(name, probe.raw[name][order])))
-            context.progress(len(lines) / len(work))
+        for done, (probe, judge) in enumerate(zip(probes, judges, strict=True)):
+            context.progress(done / len(probes))
+            found = importances(probe, judge, self.settings.seed)
+            lines += [(probe.name, name, importance) for name, importance in found.items()]
+            if len(found) < len(probe.model.inputs):
+                text = f"'{probe.name}' has {len(probe.model.inputs):,} inputs. They were shuffled in groups, "
+                context.note("screened", text + f"and only the {len(found)} in the leading groups are listed.")
         table = pd.DataFrame(lines, columns=["model", "variable", "importance"])
         ranked = (
             table.groupby("variable")["importance"].mean().sort_values(ascending=False, kind="stable").index.tolist()

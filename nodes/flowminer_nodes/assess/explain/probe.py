@@ -37,9 +37,9 @@ class Probe:
         )
         return np.array([made[name] for name in self.model.prediction.value_names])
 
-    def loss_with(self, name: str, values: Column) -> float:
-        """How much the average squared error grows when a column holds these values instead."""
-        shuffled = replace(self.outcomes, predicted=self.predict(np.arange(len(values)), {name: values}))
+    def loss_with(self, changed: Mapping[str, Column]) -> float:
+        """How much the average squared error grows when some columns hold these values instead."""
+        shuffled = replace(self.outcomes, predicted=self.predict(np.arange(len(self.raw)), changed))
         growth = shuffled.row_losses()["ase"] - self.outcomes.row_losses()["ase"]
         return float(np.average(growth, weights=self.outcomes.weights))
 
