@@ -154,7 +154,8 @@ def test_separated_classes_get_a_finite_fit_and_a_message(tmp_path, complete):
     table.loc[table["age"] > 40 if complete else table["region"] == "north", "buy"] = "yes"
     table.loc[(table["age"] <= 40) & complete, "buy"] = "no"
     node = fit(tmp_path, table, "buy")
-    assert "separation" in message_codes(node)
+    (warning,) = [message.text for message in node.messages if message.code == "separation"]
+    assert ("'age'" if complete else "values of 'region' separate") in warning
     assert node.tables["coefficients"]["standard_error"].between(0, 10).all()
     assert node.tables["fit_statistics"]["roc_index"][0] > (0.99 if complete else 0.85)
 

@@ -40,7 +40,8 @@ class Estimates:
     rows: float
     residual_freedom: float | None = None
     """For a linear model."""
-    separated: bool = False
+    runaway: Sequence[int] = ()
+    """Where the classes are separated: the terms whose coefficients would grow without end."""
 
     @property
     def deviance(self) -> float:

@@ -28,6 +28,7 @@ class _Climb(NamedTuple):
     loss: float
     information: Floats
     converged: bool
+    last_step: Floats
 
 
 class Logistic:
@@ -54,14 +55,16 @@ class Logistic:
             pilot, y = self._pilot.choose(kept), self._y[:: self._stride]
             guess = _climb(pilot, y, guess, SEPARATION_RIDGE, basis, rough=True).coefficients
         climb = _climb(design, self._y, guess, self._ridge, basis, self._progress)
-        separated = not climb.converged
-        if separated:
+        runaway = []
+        if not climb.converged:
+            pace = np.nan_to_num(np.abs(climb.last_step[:, 1:]).max(axis=0, initial=0))
+            runaway = [term for term, own in zip(kept[1:], pace, strict=True) if own >= pace.max() / 20]
             climb = _climb(design, self._y, guess, max(self._ridge, SEPARATION_RIDGE), basis, self._progress)
         covariance = np.linalg.inv(climb.information).astype(np.float64)
         if basis is not None:
             spread = np.kron(np.eye(len(guess)), basis)
             covariance = spread.T @ covariance @ spread
-        return Estimates(kept, climb.coefficients, covariance, 2 * climb.loss, design.total_weight, separated=separated)
+        return Estimates(kept, climb.coefficients, covariance, 2 * climb.loss, design.total_weight, runaway=runaway)
 
     def entry_tests(self, current: Estimates, candidates: Sequence[Sequence[int]]) -> list[Test]:
         """Score tests, all from one pass over the rows."""
@@ -128,7 +131,9 @@ def _climb(
         if converged or (not ridge and (drifts or loss < all_right)):
             break
         last_move = move
-    return _Climb(point.reshape(start.shape) @ to_terms, loss, information, converged)
+    return _Climb(
+        point.reshape(start.shape) @ to_terms, loss, information, converged, step.reshape(start.shape) @ to_terms
+    )
 
 
 def _slope(design: Design, y: Ints, point: Floats, basis: Floats | None) -> _Slope:

@@ -129,11 +129,13 @@ def _mention_trouble(equation: Equation, context: Context) -> None:
             f"Collinear inputs: {listed(aliased)} can be computed from earlier terms and got the coefficient 0. "
             "The predictions are unaffected; reject the redundant inputs to silence this.",
         )
-    if equation.estimates.separated:
+    runaway = set(equation.estimates.runaway)
+    if culprits := [effect.name for effect, terms in equation.effects() if runaway.intersection(terms)]:
         context.warn(
             "separation",
-            "Some inputs or levels separate the classes perfectly, so a weak ridge keeps the coefficients finite and "
-            "the p-values are only approximate. Merge rare levels, and check that no input gives the target away.",
+            f"Some values of {listed(culprits)} separate the classes perfectly, so a weak ridge keeps the coefficients "
+            "finite and the p-values are only approximate. Merge rare levels, impute rare missing values, and check "
+            "that no input gives the target away.",
         )
     if not equation.chosen:
         context.warn("no_effects", "No input is in the model, so it predicts the same for every row.")
