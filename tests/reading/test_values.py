@@ -96,7 +96,8 @@ def test_mixed_marks_units_and_letter_case_are_reported(tmp_path):
     assert "'3.5' on line 4" in warnings(column_of(tmp_path, ["1,5", "2,5", "3.5"]))["mixed_decimal_marks"]
     assert "mixed_units" in warnings(column_of(tmp_path, ["$1", "€2"]))
     assert "'7' on line 3" in warnings(column_of(tmp_path, ["5%", "7"]))["mixed_units"]
-    assert "levels_differ_in_case" in warnings(column_of(tmp_path, ["yes", "Yes", "no"]))
+    for twin in ("Café", "café.", "cafe\u0301", "ｃａｆé"):
+        assert "levels_look_alike" in warnings(column_of(tmp_path, ["café", twin, "tea"]))
 
 
 def test_types_and_missing_values_override_the_guess(tmp_path):

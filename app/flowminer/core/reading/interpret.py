@@ -1,5 +1,6 @@
 """Deciding what each column of text cells holds, reading it so, and saying what was decided."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -205,9 +206,9 @@ class Interpreter:
         column = self._as_text(cells)
         if kept := [word for word in markers if word.upper() in ("NA", "N/A", "NULL") and word not in MISSING_IN_TEXT]:
             column.notes.append(f"{kept[0]} is a value here; list it in missing_values if it means missing.")
-        if twins := _case_twins(column.values):
+        if twins := _look_alikes(column.values):
             column.warn(
-                "levels_differ_in_case",
+                "levels_look_alike",
                 f"'{name}' has {listed(twins)}, which count as different levels. "
                 "If they mean the same, merge them with a Replace node, or with lower() in a Transform node.",
             )
@@ -226,11 +227,13 @@ class Interpreter:
         return ReadColumn(cells.as_text(words), Spelling(missing=words))
 
 
-def _case_twins(column: Column) -> list[str]:
+def _look_alikes(column: Column) -> list[str]:
+    """Two levels that differ only in letter case, a final period, or how their characters are encoded."""
     levels: dict[str, str] = {}
     for level in column.categories if isinstance(column, pd.Categorical) and len(column.categories) <= 100 else ():
-        if len(level) > 2 and levels.setdefault(level.casefold(), level) != level:
-            return [levels[level.casefold()], level]
+        plain = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+        if len(level) > 2 and levels.setdefault(plain, level) != level:
+            return [levels[plain], level]
     return []
 
 

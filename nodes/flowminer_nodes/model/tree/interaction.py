@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flowminer.core.columns import is_missing
 from flowminer.core.errors import DataError, counted
 from flowminer.core.problem import Problem
 from flowminer.core.results import Action, Form, Question, Results
@@ -42,7 +43,8 @@ class SelectedNode:
         self._rows = problem.train.take(problem.train.data.where(path_formula(self._conditions)))
 
     def choices(self, options: Options) -> Results:
-        where = rule_words(self._conditions, ()) if self._conditions else "All rows"
+        gappy = {c.variable for c in self._conditions if is_missing(self._rows.data[c.variable]).any()}
+        where = rule_words(self._conditions, gappy) if self._conditions else "All rows"
         results = Results(headline=f"{where}: {counted(len(self._rows), 'training row')}")
         if len(self._rows):
             self._offer_candidates(options, results)
