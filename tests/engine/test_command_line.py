@@ -55,12 +55,16 @@ def test_errors_are_sentences_with_the_right_status(flow_file, tmp_path, options
     assert words in call.err
 
 
-def test_listing_the_nodes_loads_no_heavy_library():
-    assert "neural_net" in flowminer_command("nodes").out
+def test_listing_the_nodes_loads_no_heavy_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLOWMINER_CACHE", str(tmp_path))
     program = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
     program += "from flowminer.cli import main; main(['nodes'])"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pandas", "numpy", "matplotlib", "PySide6", "sklearn"} & set(loaded)
+    first, later = (set(subprocess.check_output([sys.executable, "-c", program], text=True).split()) for _ in range(2))
+    heavy = {"scipy", "sklearn", "lightgbm", "statsmodels", "sqlalchemy", "matplotlib", "PySide6"}
+    assert "neural_net" in first & later
+    assert not heavy & first
+    # Once the catalog is stored, not even the nodes' own modules are imported.
+    assert not (heavy | {"pandas", "numpy"}) & later
 
 
 def test_the_node_reference_is_current():
