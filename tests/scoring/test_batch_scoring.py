@@ -5,10 +5,12 @@ from contextlib import closing
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import flowminer
 from flowminer.core.reading.formats import delimited, text
+from flowminer.core.reading.options import ReadOptions
 from flowminer.engine import batch_scoring
 from flowminer.engine.batch_scoring import score_files
 from flowminer.engine.cache import Cache
@@ -117,6 +119,24 @@ def test_a_late_row_changes_a_column_type_without_loss(model, tmp_path):
     assert len(seen) > 3
     assert seen[-1] == (1, 6000)
     assert results.tables["inputs"]["missing"].tolist() == new.iloc[:, :4].isna().sum().tolist()
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("late", ["NA", "", "nan", "-999", "007", " 41 ", "inf", "1e20", "1e999", "4%", "'=1", "0.5"])
+@pytest.mark.parametrize("level", ["NA", "", " north", '"a,b"'])
+def test_parsing_numbers_directly_changes_no_cell_or_prediction(late, level, model, tmp_path, monkeypatch):
+    rows = ["30,15000.5,east,0,x"] * 5000
+    rows[4000] = f"{late},1.5,{level},1,{level}"
+    (tmp_path / "new.csv").write_text("\n".join(["age,income,region,member,note", *rows]))
+
+    def scored():
+        options = ReadOptions(missing_values=["-999"])
+        results = score_files(model, [tmp_path / "new.csv"], tmp_path / "out.parquet", options=options)
+        return pq.read_table(tmp_path / "out.parquet"), results.messages
+
+    direct = scored()
+    monkeypatch.setattr(batch_scoring, "bare_numbers", lambda *_: [])
+    assert direct == scored()
 
 
 @pytest.mark.usefixtures("small_batches")

@@ -169,7 +169,8 @@ def _parquet_writer(path: Path) -> Iterator[Write]:
         if not writers:
             texts = [field.name for field in table.schema if not pa.types.is_primitive(field.type)]
             others = [field.name for field in table.schema if pa.types.is_primitive(field.type)]
-            writers.append(pq.ParquetWriter(path, table.schema, use_dictionary=texts, write_statistics=others))
+            options = {"use_dictionary": texts, "write_statistics": others, "write_batch_size": 2**14}
+            writers.append(pq.ParquetWriter(path, table.schema, **options))
         writers[0].write_table(table.cast(writers[0].schema))
 
     try:

@@ -26,7 +26,7 @@ from flowminer.core.reading.typed import is_text
 from flowminer.core.results import Results
 from flowminer.core.scoring import Tally, variables_to_read
 from flowminer.core.writing import check_writable, table_writer, to_arrow
-from flowminer.engine.cell_types import Types, WrongTypeError, number_types, typed_cells
+from flowminer.engine.cell_types import Types, WrongTypeError, bare_numbers, number_types, typed_cells
 from flowminer.engine.streaming import StreamMap, staying_ahead, stream_locally
 
 Progress = Callable[[float, int], None]
@@ -68,25 +68,31 @@ class Scorer:
         files = [_File.open(source, self.model, self.options) for source in sources]
         _check_alike(files)
         if out.suffix.lower() not in _TYPED_SUFFIXES or not files[0].untyped:
-            return self._write(files, {}, out, stream_map, progress)
+            return self._write(files, {}, [], out, stream_map, progress)
+        head, mark = files[0].stream().head(), files[0].mark
         try:
-            return self._write(files, None, out, stream_map, progress)
+            types = number_types([(head, mark)])
+            return self._write(files, types, bare_numbers(head, mark, types), out, stream_map, progress)
         except WrongTypeError:
             # The first batch nearly always shows the types, which spares most files this second reading.
             types = number_types((batch, file.mark) for file in files for batch in file.stream())
-            return self._write(files, types, out, stream_map, progress)
+            return self._write(files, types, bare_numbers(head, mark, types), out, stream_map, progress)
 
     def _write(
-        self, files: Sequence[_File], types: Types | None, out: Path, stream_map: StreamMap, progress: Progress
+        self,
+        files: Sequence[_File],
+        types: Types,
+        bare: Sequence[str],
+        out: Path,
+        stream_map: StreamMap,
+        progress: Progress,
     ) -> Tally:
-        """With no `types`, they are taken from the first batch."""
         tally, waiting = Tally(), deque[tuple[pa.Table, float]]()
 
-        def batches(types: Types | None) -> Iterator[tuple[Columns, int]]:
+        def batches() -> Iterator[tuple[Columns, int]]:
             schema = None
             for done, file in enumerate(files):
-                for batch in (stream := file.stream()):
-                    types = number_types([(batch, file.mark)]) if types is None else types
+                for batch in (stream := file.stream()).batches(as_numbers=bare):
                     cells = typed_cells(batch, file.mark, types).select(files[0].names)
                     schema = schema or cells.schema
                     waiting.append((_with_schema(cells, schema, file.path), (done + batch.share) / len(files)))
@@ -94,7 +100,7 @@ class Scorer:
                 tally.messages += [replace(note, text=f"{file.path.name}: {note.text}") for note in stream.messages]
 
         def tables() -> Iterator[pa.Table]:
-            for added, part in stream_map(partial(_score_batch, self.model, self.model.with_flags()), batches(types)):
+            for added, part in stream_map(partial(_score_batch, self.model, self.model.with_flags()), batches()):
                 cells, share = waiting.popleft()
                 tally.add(part)
                 yield self._beside(cells, added)

@@ -25,7 +25,7 @@ def number_types(batches: Iterable[tuple[Rows, str]]) -> Types:
     texts = set()
     for batch, mark in batches:
         for name in batch.cells.column_names:
-            if name in texts or (numbers := _numbers(batch, name, mark)) is None:
+            if name in texts or not is_text(batch.cells[name]) or (numbers := _numbers(batch, name, mark)) is None:
                 texts.add(name)
             elif not np.isnan(numbers).all() and types.get(name) != pa.float64():
                 types[name] = pa.float64()
@@ -33,6 +33,12 @@ def number_types(batches: Iterable[tuple[Rows, str]]) -> Types:
                     batch.cells[name].cast(pa.int64())
                     types[name] = pa.array(numbers, from_pandas=True).cast(pa.int64()).type
     return {name: found for name, found in types.items() if name not in texts}
+
+
+def bare_numbers(batch: Rows, mark: str, types: Types) -> list[str]:
+    """The model's columns that are typed as numbers, and written with no unit or thousands mark."""
+    typed = [name for name in batch.columns if name in types]
+    return [name for name in typed if plain_numbers(batch.cells[name].combine_chunks(), mark) is not None]
 
 
 def typed_cells(batch: Rows, mark: str, types: Types) -> pa.Table:
@@ -50,6 +56,9 @@ def typed_cells(batch: Rows, mark: str, types: Types) -> pa.Table:
 def _numbers(batch: Rows, name: str, mark: str) -> np.ndarray | None:
     """None if anything would be lost, such as a word, a leading zero or the last digits of a long id."""
     cells, read = batch.cells[name], batch.columns.get(name)
+    if pa.types.is_floating(cells.type):
+        parsed = cells.to_numpy()
+        return None if np.isinf(parsed).any() else parsed
     if not is_text(cells):
         return None
     if read is not None and (isinstance(read, pd.Categorical) or read.dtype != np.float64):

@@ -72,10 +72,12 @@ class Cells:
         chosen = np.flatnonzero(self.meant)
         return self.texts.take(chosen[:: max(len(chosen) // _SAMPLE, 1)])
 
+    @cached_property
     def may_be_numbers(self) -> bool:
         """A quick look, which spares a million names a full parse."""
         return bool(self.meant.any() and (len(self.texts) < 4 * _SAMPLE or parse_numbers(self._sample).valid.any()))
 
+    @cached_property
     def may_be_dates(self) -> bool:
         return bool(self.meant.any() and look_like_dates(self._sample).mean() >= 0.5)
 

@@ -97,9 +97,9 @@ class Interpreter:
         if not cells.meant.any():
             words = cells.texts.filter(cells.written).to_pylist()
             return Kind.NUMBER if set(words) <= {*MISSING_IN_TEXT, ".", "-", "nan", "null"} else Kind.TEXT
-        if cells.may_be_numbers() and _fits(cells, self._valid_numbers(cells)):
+        if cells.may_be_numbers and _fits(cells, self._valid_numbers(cells)):
             return Kind.TEXT if _code_note(name, cells) else Kind.NUMBER
-        if cells.may_be_dates():
+        if cells.may_be_dates:
             valid = ~np.isnat(cells.dates.by_order["ymd"]) if self.options.date_order == "ymd" else cells.dates.valid
             return Kind.DATE if _fits(cells, valid) else Kind.TEXT
         return Kind.TEXT
@@ -200,7 +200,7 @@ class Interpreter:
         if name in self.options.types:
             return self._as_text(cells)
         markers = sorted(set(cells.texts.filter(cells.written & ~cells.meant).to_pylist()))
-        valid = self._valid_numbers(cells) if cells.may_be_numbers() else np.zeros_like(cells.meant)
+        valid = self._valid_numbers(cells) if cells.may_be_numbers else np.zeros_like(cells.meant)
         if _fits(cells, valid):
             return replace(self._as_text(cells, markers), notes=[_code_note(name, cells)])
         column = self._as_text(cells)
@@ -212,7 +212,7 @@ class Interpreter:
                 f"'{name}' has {listed(twins)}, which count as different levels. "
                 "If they mean the same, merge them with a Replace node, or with lower() in a Transform node.",
             )
-        kind, valid = (Kind.DATE, cells.dates.valid) if cells.may_be_dates() else (Kind.NUMBER, valid)
+        kind, valid = (Kind.DATE, cells.dates.valid) if cells.may_be_dates else (Kind.NUMBER, valid)
         mostly = valid.sum() > _FEW and cells.rows(valid) > cells.rows(cells.meant) / 2
         if mostly and not is_code_name(name) and (strays := cells.strays(cells.meant & ~valid, self.lines)):
             column.warn(

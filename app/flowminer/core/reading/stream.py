@@ -1,12 +1,13 @@
 """Reading new rows a batch at a time, with each of a model's columns read as it was in training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from flowminer.core.columns import Column, Ints
 from flowminer.core.errors import DataError, listed
@@ -25,7 +26,7 @@ from flowminer.core.reading.numbers import MARK_NAMES, plain_numbers
 from flowminer.core.reading.options import ReadOptions
 from flowminer.core.reading.source import Batch
 from flowminer.core.reading.typed import Array, from_series, in_kind, is_text
-from flowminer.core.reading.words import matches
+from flowminer.core.reading.words import matches, to_mask, without
 from flowminer.core.results import Message
 from flowminer.core.variables import Kind, Variable
 from flowminer.core.writing import in_one_piece
@@ -65,9 +66,17 @@ class TableStream:
         self._variables = self._settled(variables)
 
     def __iter__(self) -> Iterator[Rows]:
+        return self.batches()
+
+    def head(self) -> Rows:
+        return self._convert(next(self._source.pieces())())[0]
+
+    def batches(self, as_numbers: Collection[str] = ()) -> Iterator[Rows]:
+        """A text file's cells of the number variables in `as_numbers` may come as float64, which is quicker."""
         strays: dict[str, Strays] = {}
         oddities = []
-        for rows, batch, found in self._source.map(self._convert):
+        marks = {name: self._variables[name].spelling.decimal for name in as_numbers}
+        for rows, batch, found in self._source.map(self._convert, numbers=marks):
             oddities += [batch.oddities] * bool(batch.oddities)
             for name, more in found.items():
                 known = strays.get(name)
@@ -86,7 +95,10 @@ class TableStream:
         for name, variable in self._variables.items():
             columns[name], found = _read(batch.cells[name], variable, batch.lines)
             strays |= {name: found} if found else {}
-        return Rows(batch.cells, columns, batch.share), batch, strays
+        cells = batch.cells
+        if not self._source.declares_types:
+            cells = pa.table(list(map(_decoded, cells.columns)), cells.column_names)
+        return Rows(cells, columns, batch.share), batch, strays
 
     def _settled(self, variables: Sequence[Variable]) -> dict[str, Variable]:
         """Each variable with the spelling to use for all of this file."""
@@ -153,6 +165,14 @@ def as_in_training(series: pd.Series, variable: Variable) -> Column:
         field = "decimal" if variable.kind == Kind.NUMBER else "date_order"
         spelling = replace(spelling, **{field: shown} if shown else {})  # type: ignore[arg-type]
     return _read(array, replace(variable, spelling=spelling), np.arange(1, len(array) + 1))[0]
+
+
+def _decoded(cells: pa.ChunkedArray) -> Array:
+    """Beside columns that were parsed as numbers, text comes as a dictionary that holds the empty text."""
+    if not pa.types.is_dictionary(cells.type):
+        return cells
+    encoded = in_one_piece(cells)
+    return without(encoded.dictionary, to_mask(pc.equal(encoded.dictionary, ""))).take(encoded.indices)
 
 
 def _shown(cells: Cells, variable: Variable) -> tuple[str, bool]:

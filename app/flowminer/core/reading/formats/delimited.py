@@ -28,7 +28,7 @@ from flowminer.core.reading.source import Batch, Oddity, Piece, Source
 from flowminer.core.reading.words import to_mask
 from flowminer.core.writing import unguarded
 
-_BLOCK_BYTES = 4 * 2**20
+_BLOCK_BYTES = 8 * 2**20
 _BYTES_PER_COLUMN = 2**15
 """A wide table gets larger blocks, since each column of each block costs a few calls."""
 _SAMPLE_BYTES = 2**15
@@ -93,7 +93,7 @@ class DelimitedFile(Source):
     def pieces_with_numbers(self, marks: Mapping[str, str]) -> Iterator[Piece]:
         mark = "," if "," in marks.values() else "."
         numbers = {index for index, name in enumerate(self.names) if marks.get(name) == mark}
-        size = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * len(self.names)), 8 * _BLOCK_BYTES)
+        size = min(max(_BLOCK_BYTES, _BYTES_PER_COLUMN * len(self.names)), 4 * _BLOCK_BYTES)
         for block in self._blocks(self._layout.first_line, size):
             if "encoding" in self.guesses and self._text.encoding:
                 self.guesses["encoding"] = self._text.encoding
