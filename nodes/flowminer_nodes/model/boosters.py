@@ -149,21 +149,21 @@ def report_trees(model: str, grown: Sequence[GrownTree], table: Table, context: 
 
 def _inner_nodes(fields: dict[str, list[str]], codings: Sequence[Coding]) -> Iterator[TreeNode]:
     """LightGBM numbers splits from 0 and leaves from -1 down; in our tree the leaves follow the splits."""
-    inner = len(fields["split_feature"])
-    rows = [int(count) for count in fields["internal_count"] + fields["leaf_count"]]
-    names = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
-    for feature, threshold, decision, *sides in zip(*(fields[name] for name in names), strict=True):
-        coding, kind = codings[int(feature)], int(decision)
-        left, right = (child if child >= 0 else inner + ~child for child in map(int, sides))
-        if kind & _BY_LEVELS:
+    features, kinds = (np.array(fields[name], int) for name in ("split_feature", "decision_type"))
+    sides = np.array([fields["left_child"], fields["right_child"]], int)
+    sides = np.where(sides >= 0, sides, len(features) + ~sides)
+    left_rows, right_rows = np.array(fields["internal_count"] + fields["leaf_count"], int)[sides]
+    # With no missing value in training, LightGBM would read one as zero. It goes with the majority instead.
+    missing = np.where(kinds & _SAW_MISSING, kinds & _MISSING_GOES_LEFT == 0, left_rows < right_rows).astype(int)
+    lines = np.column_stack([features, kinds & _BY_LEVELS, missing, *sides]).tolist()
+    for (feature, by_levels, branch, left, right), threshold in zip(lines, fields["threshold"], strict=True):
+        if by_levels:
             start, stop = map(int, fields["cat_boundaries"][int(threshold) : int(threshold) + 2])
             words = np.array(fields["cat_threshold"][start:stop], "<u4")
-            codes = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
-            yield _by_levels(coding, codes, left, right)
+            codes = np.unpackbits(words.view(np.uint8), bitorder="little").nonzero()[0].tolist()
+            yield _by_levels(codings[feature], codes, left, right)
         else:
-            # With no missing value in training, LightGBM would read one as zero. It goes with the majority instead.
-            goes_left = kind & _MISSING_GOES_LEFT if kind & _SAW_MISSING else rows[left] >= rows[right]
-            yield TreeNode((), coding.split_at(float(threshold), 0 if goes_left else 1), (left, right))
+            yield TreeNode((), codings[feature].split_at(float(threshold), branch), (left, right))
 
 
 def _by_levels(coding: Coding, codes: list[int], left: int, right: int) -> TreeNode:

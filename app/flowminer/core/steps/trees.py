@@ -80,6 +80,13 @@ def _leaf_values(tree: Tree) -> np.ndarray:
     return np.array([node.value or blank for node in tree.nodes]).T.copy()
 
 
+def _divided(rows: Ints, branch: Ints, branches: int) -> list[Ints]:
+    if branches == 2:
+        second = branch.view(np.bool_)
+        return [rows.compress(~second), rows.compress(second)]
+    return [rows.compress(branch == index) for index in range(branches)]
+
+
 class Router:
     """Sends a table's rows down an ensemble's trees. Each class variable is coded once for them all."""
 
@@ -102,15 +109,16 @@ class Router:
             with np.errstate(over="ignore"):
                 reached[:] = self._sweep(tree, 0, block)
             return reached
-        waiting = [(0, np.arange(len(reached)))]
+        columns = {name: column[block] for name, column in self._columns.items()}
+        waiting: list[tuple[int, Ints]] = [(0, np.arange(len(reached)))]
         while waiting:
             position, rows = waiting.pop()
             node = tree.nodes[position]
             if node.split is None:
                 reached[rows] = position
             elif len(rows):
-                branch = self._branches(node.split, self._columns[node.split.variable][block].take(rows))
-                waiting += [(child, rows.compress(branch == index)) for index, child in enumerate(node.children)]
+                branch = self._branches(node.split, columns[node.split.variable].take(rows))
+                waiting += zip(node.children, _divided(rows, branch, len(node.children)), strict=True)
         return reached
 
     def _sweep(self, tree: Tree, position: int, block: slice) -> Any:
@@ -129,6 +137,12 @@ class Router:
         return sum(((branch == index) * (other - first) for index, other in enumerate(others, start=1)), start=first)
 
     def _branches(self, split: Split, values: Column) -> Ints:
+        if len(split.cuts) == 1 and split.missing < 2:
+            # A missing value fails every comparison, so the choice of comparison routes it.
+            (cut,) = split.cuts
+            if split.missing:
+                return (~(values <= cut if split.inclusive else values < cut)).view(np.uint8)
+            return (values > cut if split.inclusive else values >= cut).view(np.uint8)
         branch_type = np.min_scalar_type(max(len(split.groups), len(split.cuts), split.missing, split.unseen))
         if split.groups:
             codes = self._codes[split.variable]
@@ -137,12 +151,6 @@ class Router:
                 table[[codes[level] for level in group]] = index
             table[UNSEEN], table[MISSING] = split.unseen, split.missing
             return table.take(values)
-        if len(split.cuts) == 1 and split.missing < 2:
-            # A missing value fails every comparison, so the choice of comparison routes it.
-            (cut,) = split.cuts
-            if split.missing:
-                return (~(values <= cut if split.inclusive else values < cut)).view(np.uint8)
-            return (values > cut if split.inclusive else values >= cut).view(np.uint8)
         branch = np.zeros(len(values), branch_type)
         for cut in split.cuts:
             branch += values > cut if split.inclusive else values >= cut
