@@ -50,6 +50,8 @@ def values(formula):
         ("sqrt(y - 2)", [None, 0, 1]),
         ("x ^ 0", [1, 1, None]),
         ("round(2.5) + round(-0.5) + round(1.005, 2)", [3.01] * 3),
+        ("round(2 ^ 52 + 1) - 2 ^ 52", [1] * 3),
+        ("round(1e308, 2)", [1e308] * 3),
         ("coalesce(x, y) + max(y, 1) + min(y, 1)", [2, 7, 7]),
         ("`unit price` / 10", [1, 2, 3]),
         ('city in ("Brno", "Praha")', [1, None, 0]),

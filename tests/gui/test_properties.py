@@ -244,6 +244,17 @@ def test_the_formula_editor_completes_points_and_previews(panel, document):
     assert settings_of(document, "derive")["formulas"] == {"twice": "2 * member", "sum": "twice + `net income`"}
 
 
+def test_formulas_are_reordered_and_the_order_is_undone(panel, document):
+    document.patch("Earlier", {"derive": {"formulas": {"b": "a + 1", "a": "age"}}})
+    editor = editor_of(panel, "derive", "formulas")
+    editor.list.setCurrentRow(1)
+    click(editor.earlier)
+    assert list(settings_of(document, "derive")["formulas"]) == ["a", "b"]
+    document.undo_stack.undo()
+    assert list(settings_of(document, "derive")["formulas"]) == ["b", "a"]
+    assert editor.list.item(0).text() == "b = a + 1"
+
+
 def test_the_import_dialog_shows_guesses_and_follows_overrides(panel, document, tmp_path):
     path = tmp_path / "prices.csv"
     path.write_text(

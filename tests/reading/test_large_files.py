@@ -121,10 +121,12 @@ def test_too_many_columns_levels_or_bytes_in_a_row_are_refused(tmp_path, monkeyp
         read(saved(tmp_path, ("x," * limits.MAX_COLUMNS + "x\n") * 2))
     with pytest.raises(DataError, match="longer than 16 MB"):
         read(saved(tmp_path, gzip.compress(b"a,b\n1,2\n3," + b"x" * 40_000_000, 1)))
-    monkeypatch.setattr("flowminer.core.reading.node.MAX_LEVELS", 20)
+    monkeypatch.setattr("flowminer.core.roles.MAX_LEVELS", 20)
     path = saved(tmp_path, lines("x,k", "{},1".format))
     flow = Workflow().add("data", "data_source", path=path, variables={"x": {"level": "nominal"}})
     assert "over 20 levels" in flow.run(cache=False).errors[0]
+    flow.set("data", variables={}).add("later", "metadata", "data", variables={"x": {"level": "nominal"}})
+    assert "over 20 levels" in flow.run(cache=False)["later"].error
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")

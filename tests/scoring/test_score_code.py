@@ -47,6 +47,7 @@ FORMULAS = [
     *(f"{name}(d)" for name in ("year", "quarter", "month", "day", "day_of_year", "weekday", "hour", "minute")),
     *("-x", "- -x", "x and y", "x or y", "not x", "x > 0 and not y > 0 or s = 'a'", "(x > 0) + (y > 0) * 2"),
     *("mean(x, y, 1)", "which_max(x, y, 1)", "bin(x, -1, 1, 2.5)", "bin(x, y)", "bin(x)", "mod(x, round(y * 2) / 2)"),
+    *("round(4503599627370497 + 0 * x) - 4503599627370496", "round(1e308 + x, 2) = 1e308"),
     *("round(x)", "round(x, 2)", "round(x * 100, -2)", "round(x, min(max(y, -3), 3))", "text(x)", "text(x / 3)"),
     *("trim(concat('  ', s, ' '))", "contains(s, t)", "starts_with(s, t)", "contains(s, '')", "substring(s, x, y)"),
     *("concat(s, '-', t)", "days_between(d, e)", "days_between(date('2020-01-01'), d)", "d > date('2024-01-01')"),

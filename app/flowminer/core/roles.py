@@ -13,6 +13,8 @@ from flowminer.core.errors import DataError, listed, missing_column
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.variables import Kind, Level, Role, Variable, Variables, level_text
 
+MAX_LEVELS = 100_000
+
 LevelText = Annotated[
     str, BeforeValidator(lambda value: level_text(value) if isinstance(value, int | float) else value)
 ]
@@ -141,6 +143,12 @@ def _checked_values(variable: Variable, change: VariableChange, column: Column) 
     name = variable.name
     if change.level == Level.BINARY and count_distinct(column, 3) > 2:
         raise DataError(f"'{name}' has more than two values, so it cannot be binary. Make it nominal.")
+    is_modeled = variable.is_class and variable.role in (Role.INPUT, Role.TARGET)
+    if is_modeled and len(column) > MAX_LEVELS and count_distinct(column, MAX_LEVELS + 1) > MAX_LEVELS:
+        raise DataError(
+            f"'{name}' has over {MAX_LEVELS:,} levels, the limit for a class {variable.role}. "
+            "Give it the role id or rejected, or make it interval if it holds numbers."
+        )
     if change.priors or change.profit or change.cost:
         variable = _checked_decisions(variable, change, column)
     if change.event is None:

@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 _NODE_ID = re.compile(r"\w(?:[\w\- ]{0,98}\w)?")
 
 
+def is_same_setting(one: Any, other: Any) -> bool:
+    """Unlike `==`, it minds a table's order, in which formulas are computed."""
+    return bool(one == other) and (not isinstance(one, Mapping) or list(one) == list(other))
+
+
 @dataclass(frozen=True)
 class NodeEntry:
     type: str
@@ -33,6 +38,13 @@ class NodeEntry:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Those that were given, as TOML values. Paths are absolute."""
     label: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, NodeEntry)
+            and vars(self) == vars(other)
+            and all(is_same_setting(value, other.settings[name]) for name, value in self.settings.items())
+        )
 
     @property
     def spec(self) -> NodeSpec:

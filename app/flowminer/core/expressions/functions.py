@@ -66,7 +66,9 @@ def _coalesce(*values: Floats) -> Floats:
 def _round(numbers: Floats, digits: Floats | float = 0.0) -> Floats:
     scale = 10.0 ** np.trunc(digits)
     # The nudge rounds 1.005 up as written, though its nearest float lies just below the half.
-    return finite(np.sign(numbers) * np.floor(np.abs(numbers) * scale + 0.500000001) / scale) + 0.0
+    rounded = np.sign(numbers) * np.floor(np.abs(numbers) * scale + 0.500000001) / scale
+    # From 2^52 on a float has no fraction left, and adding the half would move it.
+    return finite(np.where(np.abs(numbers) >= 2**52 / scale, numbers, rounded)) + 0.0
 
 
 def _bin(numbers: Floats, *cuts: Floats) -> Floats:

@@ -5,7 +5,6 @@ from flowminer.core.memory import check_memory
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 2_000_000_000
-MAX_LEVELS = 100_000
 MAX_ROW_BYTES = 16 * 2**20
 MAX_WORKBOOK_BYTES = 2 * 2**30
 """Unzipped."""

@@ -13,12 +13,9 @@ from flowminer.core.dataset import Dataset
 from flowminer.core.default_roles import with_chosen_roles
 from flowminer.core.errors import DataError, counted
 from flowminer.core.node import Capability, Context, Node, Tab
-from flowminer.core.reading.limits import MAX_LEVELS
 from flowminer.core.reading.table import Table
-from flowminer.core.roles import by_own_names, count_distinct, variables_table
-from flowminer.core.variables import Role, Variable, Variables
-
-_MODELED = (Role.INPUT, Role.TARGET)
+from flowminer.core.roles import by_own_names, variables_table
+from flowminer.core.variables import Role, Variables
 
 
 class TableReader(Node):
@@ -42,8 +39,6 @@ class TableReader(Node):
             if table.complete and name in changes and changes[name].role == Role.TIME:
                 raise DataError(problem)
         variables = with_chosen_roles(table.variables, changes, table.columns if table.complete else None)
-        for name in changes:
-            _check_levels(variables[name], table)
         return replace(table, variables=dict(variables))
 
     def describe(self, inputs: Sequence[Variables]) -> Variables | None:
@@ -62,16 +57,3 @@ class TableReader(Node):
                 guesses = [(name, str(value)) for name, value in table.guesses.items()]
                 results.tables["guesses"] = pd.DataFrame(guesses, columns=["setting", "value"])
         return Dataset.start(table.columns, table.variables.values(), table.rows)
-
-
-def _check_levels(variable: Variable, table: Table) -> None:
-    modeled = variable.is_class and variable.role in _MODELED
-    if (
-        modeled
-        and table.rows > MAX_LEVELS
-        and count_distinct(table.columns[variable.name], MAX_LEVELS + 1) > MAX_LEVELS
-    ):
-        raise DataError(
-            f"'{variable.name}' has over {MAX_LEVELS:,} levels, the limit for a class {variable.role}. "
-            "Give it the role id or rejected, or make it interval if it holds numbers."
-        )

@@ -173,7 +173,8 @@ def power(x: Any, y: Any) -> Any:
 def rounded(x: Any, digits: Any = 0.0) -> Any:
     """Halves go away from zero."""
     scale = np.power(10.0, np.trunc(digits))
-    return finite(np.sign(x) * np.floor(np.abs(x) * scale + 0.500000001) / scale) + 0.0
+    nearest = np.sign(x) * np.floor(np.abs(x) * scale + 0.500000001) / scale
+    return finite(np.where(np.abs(x) >= 2**52 / scale, x, nearest)) + 0.0
 
 
 def logistic(x: Any) -> Any:

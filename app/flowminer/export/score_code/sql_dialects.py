@@ -47,7 +47,8 @@ _FORMULAS = {
     "remainder": "a0 % NULLIF(a1, 0)",
     "with_sign_of": "CASE WHEN SIGN(a0) * SIGN(a1) < 0 THEN a0 + a1 ELSE a0 END",
     "scale_for": "POWER(10, SIGN(a0) * FLOOR(ABS(a0)))",
-    "round_at": "SIGN(a0) * FLOOR(ABS(a0) * a1 + 5.00000001e-1) / a1",
+    "round_at": "CASE WHEN ABS(a0) >= 4.503599627370496e15 / a1 THEN a0 "
+    "ELSE SIGN(a0) * FLOOR(ABS(a0) * a1 + 5.00000001e-1) / a1 END",
     "upper": "UPPER(REPLACE(a0, 'ß', 'SS'))",
     "contains": "STR_POSITION(a0, a1) > 0",
     "starts_with": "SUBSTRING(a0, 1, LENGTH(a1)) = a1",

@@ -10,6 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from flowminer.core.variables import Variables
+from flowminer.engine.workflow import is_same_setting
 from flowminer.gui.document import Document
 from flowminer.gui.properties.fields import Field
 
@@ -74,7 +75,7 @@ class Editor(QWidget):
 
     def set_value(self, value: Any) -> None:
         """The same value again leaves alone whatever is being typed."""
-        if value != self.value or not self._is_shown:
+        if not is_same_setting(value, self.value) or not self._is_shown:
             self.value, self._is_shown = value, True
             self.show_value()
             self.refused.emit("")
@@ -93,7 +94,7 @@ class Editor(QWidget):
 
     def choose(self, value: Any) -> None:
         self.refused.emit("")
-        if value != self.value:
+        if not is_same_setting(value, self.value):
             self.value = value
             self.edited.emit(value)
 

@@ -45,7 +45,9 @@ class FormulasEditor(Editor):
         self.add.setIcon(theme.icon("mdi6.plus"))
         self.edit = IconButton("mdi6.pencil-outline", "Edit the formula", lambda: self._open(self.list.currentRow()))
         self.remove = IconButton("mdi6.delete-outline", "Remove the formula", self._remove)
-        self.setLayout(column(self.list, row(self.add, None, self.edit, self.remove, spacing=2), spacing=4))
+        self.earlier = IconButton("mdi6.arrow-up", "Compute the formula sooner", self._move_up)
+        buttons = row(self.add, None, self.earlier, self.edit, self.remove, spacing=2)
+        self.setLayout(column(self.list, buttons, spacing=4))
 
     def show_value(self) -> None:
         current = self.list.currentRow()
@@ -57,6 +59,7 @@ class FormulasEditor(Editor):
         self.list.setFixedHeight(min(count, _MOST_LINES) * (self.list.sizeHintForRow(0) + 4) + 6 if count else 0)
         for part in (self.list, self.edit, self.remove):
             part.setVisible(count > 0)
+        self.earlier.setVisible(count > 1)
 
     def _formulas(self) -> list[tuple[str, str]]:
         return [(name, str(text)) for name, text in self.value.items()] if isinstance(self.value, Mapping) else []
@@ -70,6 +73,13 @@ class FormulasEditor(Editor):
             lambda: self.choose_and_show(before | {dialog.name.text().strip(): dialog.formula} | after)
         )
         dialog.open()
+
+    def _move_up(self) -> None:
+        formulas, position = self._formulas(), self.list.currentRow()
+        if position > 0:
+            formulas.insert(position - 1, formulas.pop(position))
+            self.list.setCurrentRow(position - 1)
+            self.choose_and_show(dict(formulas))
 
     def _remove(self) -> None:
         formulas = self._formulas()
