@@ -18,8 +18,8 @@ from flowminer.export import chart_service
 from flowminer.export.chart_views import narrowed
 from flowminer.export.style import PALETTE, Style
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import cell_text, tip
 from flowminer.gui.results.readout import spot_at
+from flowminer.gui.wording import cell_text, tip
 from flowminer.gui.worker_link import STOPPED
 from tests.support import source_flow
 

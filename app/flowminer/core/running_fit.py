@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from flowminer.core.columns import Floats
-from flowminer.core.statistics import Outcomes, Ranking
+from flowminer.core.ranking import Ranking
+from flowminer.core.statistics import Outcomes
 
 EXACT_ROWS = 200_000
 """Past this many, rows are ranked on a fine grid of log odds instead of one by one."""

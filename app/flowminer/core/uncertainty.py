@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from flowminer.core.columns import Floats
-from flowminer.core.statistics import AT_PRIORS, Outcomes, Ranking
+from flowminer.core.ranking import Ranking
+from flowminer.core.statistics import AT_PRIORS, Outcomes
 
 Z = 1.959963984540054
 _RATES = ("misclassification", "wrong_decisions")

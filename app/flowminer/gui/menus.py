@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 from flowminer.core.errors import FlowMinerError
 from flowminer.gui import preferences
 from flowminer.gui.help import show_about, show_keys
-from flowminer.gui.panel_parts import button_text
 from flowminer.gui.theme import THEMES, icon
+from flowminer.gui.wording import button_text
 
 if TYPE_CHECKING:
     from flowminer.gui.window import MainWindow

@@ -1,6 +1,5 @@
-"""Small widgets and wordings that the property panel and the results window share."""
+"""Small widgets that the property panel and the results window share."""
 
-import html
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 
@@ -25,31 +24,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from flowminer.engine.services.views import Cell
 from flowminer.gui import theme
+from flowminer.gui.wording import button_text, tip
 
 Tone = Literal["note", "warning", "error"]
 Layout = TypeVar("Layout", bound=QBoxLayout)
 
-_ACRONYMS = {
-    "roc",
-    "ks",
-    "ase",
-    "rmse",
-    "mae",
-    "aic",
-    "sbc",
-    "svm",
-    "sql",
-    "url",
-    "woe",
-    "id3",
-    "cart",
-    "rbf",
-    "iqr",
-    "mad",
-}
-_ACRONYMS |= {"dmy", "mdy", "ymd", "arima", "ets"}
 _TABLE_STYLE = """
 QTableView::item { padding: 0 5px; }
 QTableView::item:selected { background: palette(highlight); color: palette(text); }
@@ -61,34 +41,6 @@ QHeaderView::section:horizontal { padding: 4px 6px; font-weight: 600; border-bot
 QHeaderView::section:horizontal:hover { color: palette(text); border-right: 1px solid palette(mid); }
 QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: top center; width: 8px; height: 8px; }
 """
-
-
-def titled(name: str) -> str:
-    """'cumulative_lift' as 'Cumulative lift'."""
-    words = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
-    return words[:1].upper() + words[1:]
-
-
-def tip(text: str) -> str:
-    """A tooltip that wraps, and shows `<b>` as typed."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
-
-
-def button_text(text: str) -> str:
-    """Qt takes a lone & for a shortcut."""
-    return text.replace("&", "&&")
-
-
-def cell_text(cell: Cell) -> str:
-    """A value for reading: whole numbers in full, and others to about five digits."""
-    if cell is None or isinstance(cell, str):
-        return cell or ""
-    size = abs(cell)
-    if size < 1e15 and cell == int(cell):
-        return str(int(cell))
-    if 1 <= size < 1e15:
-        return f"{cell:.{4 if size < 100 else 2}f}".rstrip("0").rstrip(".")
-    return f"{cell:.5g}"
 
 
 def label(text: str = "", *, muted: bool = False, bold: bool = False, scale: float = 1, wrap: bool = True) -> QLabel:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
 
 from flowminer.engine.editing import followers, node_title, upstream
 from flowminer.gui.document import Document
-from flowminer.gui.panel_parts import button_text
+from flowminer.gui.wording import button_text
 
 _AREA = Qt.DockWidgetArea.BottomDockWidgetArea
 _SIDE_BY_SIDE = 2

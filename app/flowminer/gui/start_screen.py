@@ -14,8 +14,9 @@ from flowminer.engine.catalog import catalog
 from flowminer.engine.workflow_file import bundled_workflows
 from flowminer.gui import preferences
 from flowminer.gui.icons import tile_icon
-from flowminer.gui.panel_parts import clear, column, holding, label, row, tip
+from flowminer.gui.panel_parts import clear, column, holding, label, row
 from flowminer.gui.theme import tab_color
+from flowminer.gui.wording import tip
 
 _FIRST_EXAMPLE = "ifj"
 _ACROSS = 3

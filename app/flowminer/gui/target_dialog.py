@@ -10,7 +10,8 @@ from flowminer.core.variables import Kind, Level
 from flowminer.engine.starter import Candidate, source_workflow
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, Dialog, button, column, label, row, tip
+from flowminer.gui.panel_parts import Banner, Dialog, button, column, label, row
+from flowminer.gui.wording import tip
 from flowminer.gui.worker_link import WorkerLink
 
 _TASKS = {Level.BINARY: "One of two classes", Level.INTERVAL: "A number", None: "Cannot be predicted"}

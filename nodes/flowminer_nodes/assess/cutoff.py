@@ -13,9 +13,10 @@ from flowminer.core.errors import DataError
 from flowminer.core.model_node import prediction_variables
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.prediction import Prediction
+from flowminer.core.ranking import decision_rates
 from flowminer.core.results import Action, Results, Slider
 from flowminer.core.settings import NodeSettings, setting
-from flowminer.core.statistics import Outcomes, decision_rates, fit_statistics, outcomes_by_partition, readable
+from flowminer.core.statistics import Outcomes, fit_statistics, outcomes_by_partition, readable
 from flowminer.core.variables import Level, Partition, Role, Variables, with_role
 from flowminer_nodes.assess.assessment.class_views import confusion_chart, priors_note
 from flowminer_nodes.assess.assessment.entrant import Entrant

@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from flowminer.gui import theme
-from flowminer.gui.panel_parts import Banner, IconButton, column, hint, holding, label, row, tip, titled
+from flowminer.gui.panel_parts import Banner, IconButton, column, hint, holding, label, row
 from flowminer.gui.properties.editor import Editor, EditorMaker, Subject
 from flowminer.gui.properties.fields import Field, with_shares_balanced
 from flowminer.gui.properties.picked import SwitchEditor
+from flowminer.gui.wording import tip, titled
 
 
 class SettingRow(QWidget):

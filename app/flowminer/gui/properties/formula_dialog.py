@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QTabWidge
 
 from flowminer.engine.services.views import FormulaCheck, FormulaWord
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, Dialog, column, hint, holding, label, row, tip
+from flowminer.gui.panel_parts import Banner, Dialog, column, hint, holding, label, row
 from flowminer.gui.properties.editor import Subject
 from flowminer.gui.properties.formula_text import FormulaText
 from flowminer.gui.properties.preview_table import PreviewTable
+from flowminer.gui.wording import tip
 
 _SERVICES = "flowminer.engine.services.formulas"
 _WORD = Qt.ItemDataRole.UserRole

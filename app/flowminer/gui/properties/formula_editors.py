@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from flowminer.gui import theme
-from flowminer.gui.panel_parts import IconButton, button, column, row, tip
+from flowminer.gui.panel_parts import IconButton, button, column, row
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.formula_dialog import FormulaDialog
 from flowminer.gui.properties.typed import LineEditor
+from flowminer.gui.wording import tip
 
 _MOST_LINES = 10
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
-from flowminer.gui.panel_parts import Combo, IconButton, clear, column, discard, label, row, tip, titled
+from flowminer.gui.panel_parts import Combo, IconButton, clear, column, discard, label, row
 from flowminer.gui.properties.editor import Editor, EditorMaker, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.picked import SwitchEditor
+from flowminer.gui.wording import tip, titled
 
 _ENTRIES_AT_A_TIME = 8
 

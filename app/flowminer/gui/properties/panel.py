@@ -12,25 +12,14 @@ from flowminer.engine.catalog import NodeSpec
 from flowminer.engine.editing import node_title
 from flowminer.gui import theme
 from flowminer.gui.document import Document
-from flowminer.gui.panel_parts import (
-    Banner,
-    Caption,
-    IconButton,
-    Scroller,
-    button,
-    column,
-    hint,
-    holding,
-    label,
-    row,
-    titled,
-)
+from flowminer.gui.panel_parts import Banner, Caption, IconButton, Scroller, button, column, hint, holding, label, row
 from flowminer.gui.properties.editor import Subject, commit_all
 from flowminer.gui.properties.factory import make_editor
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.form import SettingsForm
 from flowminer.gui.properties.import_dialog import ImportDialog, is_importable
 from flowminer.gui.properties.typed import PathEditor
+from flowminer.gui.wording import titled
 
 
 class PropertyPanel(QWidget):

@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from flowminer.core.variables import level_text
-from flowminer.gui.panel_parts import Combo, IconButton, button, column, hint, row, tip, titled
+from flowminer.gui.panel_parts import Combo, IconButton, button, column, hint, row
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
+from flowminer.gui.wording import tip, titled
 
 _NAME = Qt.ItemDataRole.UserRole
 _SPELLED_OUT = {"auto": "Automatic", ".": "Point (.)", ",": "Comma (,)", "c45": "C4.5", "relu": "ReLU"}

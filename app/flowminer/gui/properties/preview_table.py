@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QTableView
 
 from flowminer.engine.services.views import Cell
 from flowminer.gui import theme
-from flowminer.gui.panel_parts import style_table, tip
+from flowminer.gui.panel_parts import style_table
+from flowminer.gui.wording import tip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROLES = Qt.ItemDataRole

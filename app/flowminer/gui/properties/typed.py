@@ -15,9 +15,10 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
 
 from flowminer.core.variables import level_text
 from flowminer.engine.workflow_file import inline_toml
-from flowminer.gui.panel_parts import IconButton, pop_up, row, tip
+from flowminer.gui.panel_parts import IconButton, pop_up, row
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
+from flowminer.gui.wording import tip
 
 _HARD_TO_SEE = {"\t": "tab", " ": "space", "": "none", ",": ", (comma)", ";": "; (semicolon)"}
 

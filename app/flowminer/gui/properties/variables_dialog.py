@@ -26,13 +26,13 @@ from flowminer.gui.panel_parts import (
     row,
     selected_ranges,
     style_table,
-    titled,
 )
 from flowminer.gui.properties.editor import EditorMaker, Subject, commit_all
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.form import SettingsForm
 from flowminer.gui.properties.variable_changes import Changes
 from flowminer.gui.properties.variables_table import Heading, SketchDelegate, VariablesModel
+from flowminer.gui.wording import titled
 
 _SERVICES = "flowminer.engine.services.variables"
 _WIDTHS = (150, 108, 80, 76, 116, 76)

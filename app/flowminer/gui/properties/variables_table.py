@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from flowminer.core.variables import Level, Role
 from flowminer.engine.services.views import Distribution, VariablesOverview
 from flowminer.gui import theme
-from flowminer.gui.panel_parts import tip
 from flowminer.gui.properties.variable_changes import Changes, changed
+from flowminer.gui.wording import tip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROLES = Qt.ItemDataRole

@@ -8,12 +8,7 @@ from PySide6.QtWidgets import QPushButton, QTableView, QWidget
 
 from flowminer.core.results import Action
 from flowminer.engine.services.views import Overview
-from flowminer.gui.panel_parts import (
-    button,
-    clear,
-    pop_up,
-    row,
-)
+from flowminer.gui.panel_parts import button, clear, pop_up, row
 from flowminer.gui.results.interaction import Interaction
 from flowminer.gui.results.table_page import TablePage
 

@@ -14,7 +14,6 @@ from flowminer.gui.panel_parts import (
     IconButton,
     Scroller,
     button,
-    button_text,
     clear,
     column,
     discard,
@@ -27,6 +26,7 @@ from flowminer.gui.results.chart_page import ChartPage
 from flowminer.gui.results.interaction import Interaction
 from flowminer.gui.results.table_page import TablePage
 from flowminer.gui.results.tree_page import TreePage
+from flowminer.gui.wording import button_text
 
 _FIELDS_AT_A_TIME = 30
 _INLINE_FIELDS = 3

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from flowminer.core.charts import Heatmap, Mark, Plot, TreeDiagram
 from flowminer.engine.services.views import Overview
-from flowminer.gui.panel_parts import titled
+from flowminer.gui.wording import titled
 
 Kind = Literal["chart", "tree", "table", "text", "form", "messages", "data"]
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from flowminer.core.charts import Chart, Heatmap, Mark, Plot, Selection, Series
 from flowminer.export.chart_views import Box, Marks, Picture
-from flowminer.gui.panel_parts import cell_text
+from flowminer.gui.wording import cell_text
 
 _REACH = {Mark.POINTS: 9.0}
 _LINE_REACH = 40.0

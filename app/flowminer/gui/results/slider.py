@@ -4,14 +4,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
 from flowminer.core.results import Slider
-from flowminer.gui.panel_parts import (
-    cell_text,
-    column,
-    label,
-    row,
-)
+from flowminer.gui.panel_parts import column, label, row
 from flowminer.gui.results.answers import AnswerView
 from flowminer.gui.results.interaction import Interaction
+from flowminer.gui.wording import cell_text
 
 _STEPS = 1000
 

@@ -9,7 +9,7 @@ from flowminer.core.variables import level_text
 from flowminer.engine.services.views import Order, Page, TableShape, TableSource
 from flowminer.gui import theme
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import cell_text, tip
+from flowminer.gui.wording import cell_text, tip
 from flowminer.gui.worker_link import WorkerLink
 
 Index = QModelIndex | QPersistentModelIndex

@@ -13,7 +13,6 @@ from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import (
     Banner,
     IconButton,
-    cell_text,
     column,
     holding,
     label,
@@ -24,6 +23,7 @@ from flowminer.gui.panel_parts import (
 )
 from flowminer.gui.results.saving import ask_where
 from flowminer.gui.results.table_model import BLOCK_COLUMNS, SERVICES, PagedTable
+from flowminer.gui.wording import cell_text
 
 _WIDEST = 520
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from flowminer.core.charts import TreeBox, TreeDiagram
 from flowminer.export.style import PALETTE
 from flowminer.gui import theme
-from flowminer.gui.panel_parts import tip
+from flowminer.gui.wording import tip
 
 _PADDING = 7
 _NARROWEST, _WIDEST = 110, 230

@@ -17,19 +17,7 @@ from flowminer.engine.services.views import Origin, Overview, TableSource
 from flowminer.gui import theme
 from flowminer.gui.document import Document
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import (
-    Banner,
-    Caption,
-    Combo,
-    IconButton,
-    Scroller,
-    clear,
-    column,
-    discard,
-    holding,
-    row,
-    tip,
-)
+from flowminer.gui.panel_parts import Banner, Caption, Combo, IconButton, Scroller, clear, column, discard, holding, row
 from flowminer.gui.results.actions import ActionBar, RowActionBar
 from flowminer.gui.results.answers import FormView
 from flowminer.gui.results.chart_page import ChartPage
@@ -39,6 +27,7 @@ from flowminer.gui.results.side_pane import SidePane
 from flowminer.gui.results.slider import SliderView
 from flowminer.gui.results.table_page import TablePage
 from flowminer.gui.results.tree_page import TreePage
+from flowminer.gui.wording import tip
 
 _LIST_WIDTH = 176
 _ROOM_FOR_LIST = 820
