@@ -43,6 +43,14 @@ def mixed_table(rows=300, seed=0):
     )
 
 
+def two_sheets(folder):
+    path, table = Path(folder) / "book.xlsx", mixed_table(120)
+    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+        table[["age", "region", "buy"]].to_excel(book, sheet_name="buying", index=False)
+        table[["age", "spend"]].to_excel(book, sheet_name="spending", index=False)
+    return path
+
+
 def source_flow(folder, frame, target=None, **variables):
     """A workflow whose node `data` reads the frame. Of `mixed_table`'s targets, the others are rejected."""
     path = Path(folder) / f"table{len(list(Path(folder).glob('table*.csv')))}.csv"

@@ -9,7 +9,7 @@ from flowminer.engine.workflow_file import bundled_workflows, locate, to_toml
 from flowminer.gui.canvas.faces import State
 from flowminer.gui.properties.variables_editor import TargetPicker
 from tests.gui.panel_support import answer_file_dialogs, click, dialog_of, pick, press, wait_for
-from tests.support import flowminer_command, mixed_table, source_flow
+from tests.support import flowminer_command, mixed_table, source_flow, two_sheets
 
 
 @pytest.fixture
@@ -151,6 +151,19 @@ def test_a_dropped_table_becomes_the_workflow_that_new_writes(user, table, tmp_p
     assert "empty" in dialog.problem.text
     assert not dialog.confirm.isEnabled()
     dialog.reject()
+
+
+def test_a_workflow_is_built_from_a_workbook_s_second_sheet(user, tmp_path):
+    user.drop_file(two_sheets(tmp_path))
+    dialog = dialog_of(user.window)
+    wait_for(dialog.sheets.isVisible)
+    assert dialog.sheets.currentText() == "buying"
+    pick(dialog.sheets, "spending")
+    wait_for(dialog.confirm.isEnabled)
+    press(dialog, "Build workflow")
+    wait_for(user.window.is_editing)
+    settings = user.nodes["data"].settings
+    assert (settings["sheet"], list(settings["variables"])) == ("spending", ["spend"])
 
 
 def test_a_killed_worker_fails_its_node_and_the_rest_carries_on(user, tmp_path):

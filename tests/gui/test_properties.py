@@ -27,7 +27,7 @@ from tests.gui.panel_support import (
     type_into,
     wait_for,
 )
-from tests.support import mixed_table, source_flow
+from tests.support import mixed_table, source_flow, two_sheets
 
 
 @pytest.fixture(scope="module")
@@ -253,6 +253,41 @@ def test_formulas_are_reordered_and_the_order_is_undone(panel, document):
     document.undo_stack.undo()
     assert list(settings_of(document, "derive")["formulas"]) == ["b", "a"]
     assert editor.list.item(0).text() == "b = a + 1"
+
+
+def test_a_level_is_picked_and_recoded_to_missing(panel, document):
+    with document.edit("Add") as flow:
+        flow.add("tidy", "replace", "split")
+    recode = editor_of(panel, "tidy", "recode")
+    wait_for(recode.subject.names)
+    press(recode, "Add")
+    pick(recode.entries[0].key, "region")
+    levels = recode.entries[0].editor
+    press(levels, "Add")
+    wait_for(levels.entries[0].key.count)
+    pick(levels.entries[0].key, "north")
+    assert settings_of(document, "tidy")["recode"] == {"region": {"north": ""}}
+
+
+def test_explain_offers_the_raw_columns_alone(panel, document):
+    with document.edit("Add") as flow:
+        flow.set("derive", formulas={"twice": "2 * age"}).add("tree", "tree", "roles").add("why", "explain", "tree")
+    wait_for(lambda: document.settled)
+    assert editor_of(panel, "why", "x").choices() == list(document.outlooks["data"].variables)
+
+
+def test_another_sheet_keeps_only_the_roles_of_its_own_columns(panel, document, tmp_path):
+    variables = {"buy": {"role": "target"}, "age": {"role": "rejected"}}
+    load(document, Workflow().add("data", "data_source", path=two_sheets(tmp_path), variables=variables))
+    panel.show_node("data")
+    press(panel, "Preview and import options…")
+    dialog = dialog_of(panel)
+    wait_for(lambda: dialog.preview.rows.cells)
+    type_into(dialog.form.rows["sheet"].editor.line, "spending")
+    wait_for(lambda: len(dialog.preview.rows.headings) == 2)
+    pick(dialog.target, "spend")
+    press(dialog, "Import")
+    assert settings_of(document, "data")["variables"] == {"age": {"role": "rejected"}, "spend": {"role": "target"}}
 
 
 def test_the_import_dialog_shows_guesses_and_follows_overrides(panel, document, tmp_path):

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Editor = Literal[
-    "column", "columns", "variables", "formula", "formulas", "node_settings", "open_file", "save_file", "text"
-]
+    "column", "columns", "raw_column", "raw_columns", "variables",
+    "formula", "formulas", "node_settings", "open_file", "save_file", "text",
+]  # fmt: skip
 
 
 class NodeSettings(BaseModel):

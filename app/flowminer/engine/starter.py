@@ -34,10 +34,10 @@ class Candidate:
     is_input: bool
 
 
-def source_workflow(path: Path) -> Workflow:
+def source_workflow(path: Path, **settings: Any) -> Workflow:
     reader = file_reader()
     workflow = Workflow({SOURCE: NodeEntry(reader.type, label=path.name)})
-    return workflow.set(SOURCE, **{reader.path_settings[0]: path})
+    return workflow.set(SOURCE, **{reader.path_settings[0]: path}, **settings)
 
 
 def starter_workflow(
@@ -60,19 +60,19 @@ def starter_workflow(
     return workflow
 
 
-def candidates(session: Session, path: Path) -> tuple[int, list[Candidate]]:
+def candidates(session: Session, source: Workflow) -> tuple[int, list[Candidate]]:
     """A worker service: the table's count of rows, and its columns."""
-    data, template = _read(session, path), _template()
+    data, template = _read(session, source), _template()
     return len(data), [_candidate(data, name, template) for name in data.variables]
 
 
-def starter(session: Session, path: Path, target: str, level: Level) -> Workflow:
+def starter(session: Session, source: Workflow, target: str, level: Level) -> Workflow:
     """A worker service. The table is still in the cache from `candidates`."""
-    return starter_workflow(source_workflow(path), _read(session, path), target, level)
+    return starter_workflow(source, _read(session, source), target, level)
 
 
-def _read(session: Session, path: Path) -> Dataset:
-    runner = session.runner(source_workflow(path))
+def _read(session: Session, source: Workflow) -> Dataset:
+    runner = session.runner(source)
     if SOURCE in runner.invalid:
         raise runner.invalid[SOURCE]
     return runner.dataset(SOURCE)

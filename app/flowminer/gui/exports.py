@@ -73,27 +73,29 @@ class Exports:
         if warnings and not decide(self._window, "Before you use this model:", "\n\n".join(warnings), "Export Anyway"):
             return
         options = _SqlDialog(self._window).ask() if kind == "sql" else {}
-        if options is not None and (
-            path := file_to_save(self._window, "Export the model", node_id, [_MODEL_FILES[kind]])
-        ):
+        title = f"Export the model of {node_title(self._document.workflow, node_id)}"
+        if options is not None and (path := file_to_save(self._window, title, node_id, [_MODEL_FILES[kind]])):
             self._write("flowminer.export.exporting:export_service", path, node=node_id, kind=kind, **options)
 
     def _write(self, service: str, path: Path, **arguments: Any) -> None:
         self._say_busy(f"Writing {path.name}…")
         workflow = self._document.workflow
+        what = f"the model of {node_title(workflow, arguments['node'])} to " if "node" in arguments else ""
         self._document.link.request(
-            service, lambda _: self._written(path), self._failed, workflow=workflow, path=path, **arguments
+            service, lambda _: self._written(path, what), self._failed, workflow=workflow, path=path, **arguments
         )
 
     def _say_busy(self, text: str) -> None:
         self._notices.say("exported", text, "note", {"Stop": self._document.link.stop})
 
-    def _written(self, path: Path) -> None:
+    def _written(self, path: Path, what: str = "") -> None:
         def reveal(place: Path) -> None:
             QDesktopServices.openUrl(QUrl.fromLocalFile(place))
 
         offers = {"Open": partial(reveal, path)} if path.suffix in (".html", ".pdf", ".png", ".svg") else {}
-        self._notices.say("exported", f"Wrote {path}", "note", offers | {"Show Folder": partial(reveal, path.parent)})
+        self._notices.say(
+            "exported", f"Wrote {what}{path}", "note", offers | {"Show Folder": partial(reveal, path.parent)}
+        )
         self._document.refresh()  # An export fits whatever it needs.
 
     def _failed(self, reason: str) -> None:

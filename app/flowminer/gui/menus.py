@@ -225,6 +225,8 @@ class Menus:
         export.setText("Export")
         export.setIcon(self._export_menu.icon())
         export.setMenu(self._export_menu)
+        # The open menu takes the event that would tell the button that the pointer has left.
+        self._export_menu.aboutToHide.connect(lambda: export.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         bar.addWidget(export)
 
     def _pop_up(self, point: QPoint) -> None:

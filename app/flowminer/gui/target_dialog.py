@@ -1,17 +1,20 @@
 """From a data file to a whole workflow, by way of one question: which column to predict."""
 
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
 
 from flowminer.core.errors import counted
 from flowminer.core.variables import Kind, Level
-from flowminer.engine.starter import Candidate, source_workflow
+from flowminer.engine.starter import SOURCE, Candidate, source_workflow
 from flowminer.engine.workflow import Workflow
 from flowminer.gui.latest_request import LatestRequest
-from flowminer.gui.panel_parts import Banner, Dialog, button, column, label, row
-from flowminer.gui.wording import tip
+from flowminer.gui.panel_parts import Banner, Combo, Dialog, button, column, label, row
+from flowminer.gui.wording import tip, titled
 from flowminer.gui.worker_link import WorkerLink
 
 _TASKS = {Level.BINARY: "One of two classes", Level.INTERVAL: "A number", None: "Cannot be predicted"}
@@ -26,7 +29,10 @@ class TargetDialog(Dialog):
 
     def __init__(self, link: WorkerLink, path: Path, parent: QWidget) -> None:
         super().__init__(parent, f"New workflow from {path.name}", 720, 540, "Build workflow")
-        self._path = path
+        self._path, self._source = path, source_workflow(path)
+        self.sheets = Combo()
+        self.sheets.setFixedWidth(170)
+        self.sheets.hide()
         self._candidates: list[Candidate] = []
         self._about = label(f"Reading {path.name}…", muted=True)
         self._busy = QProgressBar(maximum=0, textVisible=False)
@@ -45,7 +51,7 @@ class TargetDialog(Dialog):
         self.as_classes.hide()
         self.problem = Banner()
         heading = column(label("Which column do you want to predict?", bold=True, scale=1.3), self._about, spacing=2)
-        top, ends = row(heading, self.search), self.ends(QWidget())
+        top, ends = row(heading, self.sheets, self.search), self.ends(QWidget())
         top.setStretch(0, 1)
         ends.insertWidget(0, button("Just import the table…", self._import_only))
         ends.setStretch(0, 0)
@@ -56,7 +62,11 @@ class TargetDialog(Dialog):
         self.columns.currentItemChanged.connect(self._show_choice)
         self.columns.itemDoubleClicked.connect(self.confirm.click)
         self._build = LatestRequest(link, self, "flowminer.engine.starter:starter", self._finish, self._fail)
-        LatestRequest(link, self, "flowminer.engine.starter:candidates", self._offer, self._fail).ask(path=path)
+        self._read = LatestRequest(link, self, "flowminer.engine.starter:candidates", self._offer, self._fail)
+        self._read.ask(source=self._source)
+        entry = self._source.nodes[SOURCE]
+        head = LatestRequest(link, self, "flowminer.engine.inspection:preview", self._offer_sheets, lambda reason: None)
+        head.ask(node_type=entry.type, settings=entry.settings, rows=0)
 
     def accept(self) -> None:
         if (chosen := self._chosen()) and chosen.level:
@@ -64,7 +74,26 @@ class TargetDialog(Dialog):
             if self.as_classes.isVisible():
                 level = Level.NOMINAL if self.as_classes.isChecked() else Level.INTERVAL
             self._busy.show()
-            self._build.ask(path=self._path, target=chosen.name, level=level)
+            self._build.ask(source=self._source, target=chosen.name, level=level)
+
+    def _offer_sheets(self, reading: Mapping[str, Any]) -> None:
+        for setting, choices in reading["choices"].items():
+            if len(choices) > 1:
+                self.sheets.addItems(choices)
+                self.sheets.setCurrentText(reading["guesses"].get(setting, ""))
+                self.sheets.setToolTip(titled(setting))
+                self.sheets.textActivated.connect(partial(self._read_sheet, setting))
+                self.sheets.show()
+                return
+
+    def _read_sheet(self, setting: str, choice: str) -> None:
+        self._source, self._candidates = source_workflow(self._path, **{setting: choice}), []
+        self.columns.clear()
+        self.confirm.setEnabled(False)
+        self.problem.say("")
+        self._busy.show()
+        self._build.cancel()
+        self._read.ask(source=self._source)
 
     def _offer(self, table: tuple[int, list[Candidate]]) -> None:
         rows, self._candidates = table
@@ -89,7 +118,7 @@ class TargetDialog(Dialog):
 
     def _chosen(self) -> Candidate | None:
         index = self.columns.currentIndex()
-        return self._candidates[index.row()] if index.isValid() else None
+        return self._candidates[index.row()] if index.isValid() and self._candidates else None
 
     def _show_choice(self) -> None:
         if chosen := self._chosen():
@@ -118,4 +147,4 @@ class TargetDialog(Dialog):
 
     def _import_only(self) -> None:
         self.reject()
-        self.table_only.emit(source_workflow(self._path))
+        self.table_only.emit(self._source)

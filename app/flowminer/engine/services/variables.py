@@ -40,6 +40,12 @@ def overview(session: Session, workflow: Workflow, node_id: str, setting: str) -
     return VariablesOverview(plain(variables), distributions, sample.basis)
 
 
+def levels_of(session: Session, workflow: Workflow, node_id: str, name: str) -> list[str]:
+    """Of a column that reaches the node; none if there are too many to pick from."""
+    columns = sample_of(session, path_runner(session, workflow, node_id), node_id).columns
+    return _distribution(columns[name]).levels if name in columns else []
+
+
 def problem_with(session: Session, workflow: Workflow, node_id: str) -> str:
     """Why the node could not run as it is set, or nothing."""
     return " ".join(outlooks(path_runner(session, workflow, node_id))[node_id].problems.values())

@@ -1,6 +1,7 @@
 """The look that all charts' axes share."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,6 +13,7 @@ from flowminer.export.style import Style
 
 _MOST_LABELS = 60
 _PANELS_ACROSS = 3
+_CHARACTERS_PER_INCH = 12
 
 
 def panel_grid(count: int) -> tuple[int, int]:
@@ -24,6 +26,7 @@ def make_panels(
     figure: Figure, names: Sequence[str], x_label: str, y_label: str, style: Style, shared: bool = True
 ) -> list[Axes]:
     down, across = panel_grid(len(names))
+    characters_up = max(int(_CHARACTERS_PER_INCH * (figure.get_figheight() / down - 0.7)), 18)
     cells = list(figure.subplots(down, across, sharey=shared, squeeze=False).flat)
     for unused in cells[len(names) :]:
         unused.remove()
@@ -36,7 +39,9 @@ def make_panels(
         if index >= len(names) - across:
             axes.set_xlabel(shortened(x_label, 70), fontsize=10, color=style.ink, parse_math=False)
         if index % across == 0:
-            axes.set_ylabel(shortened(y_label, 70), fontsize=10, color=style.ink, parse_math=False)
+            axes.set_ylabel(
+                textwrap.fill(shortened(y_label, 70), characters_up), fontsize=10, color=style.ink, parse_math=False
+            )
     return cells[: len(names)]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from flowminer.core.palette import Capability
 from flowminer.core.variables import Variables
 from flowminer.engine.workflow import is_same_setting
 from flowminer.gui.document import Document
@@ -23,11 +24,19 @@ class Subject:
     node_id: str
     levels: Sequence[str] | None = None
     """When it is one variable that is being set up, its levels."""
+    is_raw: bool = False
+    """The setting names columns of the table where the node's path starts."""
 
     def variables(self) -> Variables | None:
         """Those that reach the node, or for a source its own. None while they are not known."""
-        entry = self.document.workflow.nodes.get(self.node_id)
-        outlooks = [self.document.outlooks.get(source) for source in (entry and entry.inputs) or [self.node_id]]
+        nodes = self.document.workflow.nodes
+        entry = nodes.get(self.node_id)
+        sources = (entry and entry.inputs) or (self.node_id,)
+        while self.is_raw and (entry := nodes.get(sources[0])) and entry.inputs:
+            if Capability.STARTS_PATH in entry.spec.capabilities:
+                break
+            sources = entry.inputs[:1]
+        outlooks = [self.document.outlooks.get(source) for source in sources]
         known = [outlook.variables for outlook in outlooks if outlook and outlook.variables is not None]
         if not known:
             return None

@@ -1,5 +1,7 @@
 """Choosing the editor for a setting from its hint or its shape."""
 
+from dataclasses import replace
+
 from flowminer.gui.properties.editor import Editor, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.formula_editors import FormulaEditor, FormulasEditor
@@ -33,6 +35,8 @@ _WITH_LEVELS: dict[str, type[Editor]] = {"event": LevelEditor, "order": OrderEdi
 def make_editor(field: Field, subject: Subject) -> Editor:
     if field.editor == "variables":
         return VariablesEditor(field, subject, make_editor)
+    if field.editor.startswith("raw_"):
+        return _BY_HINT[field.editor.removeprefix("raw_")](field, replace(subject, is_raw=True))
     if special := _BY_HINT.get(field.editor) or (subject.levels and _WITH_LEVELS.get(field.name)):
         return special(field, subject)
     if fits_grid(field, subject):

@@ -83,9 +83,9 @@ class ImportDialog(Dialog):
                 margin=12,
             )
         )
-        self._request = LatestRequest(
-            document.link, self, "flowminer.engine.inspection:preview", self._show, self._fail
-        )
+        service = "flowminer.engine.inspection:preview"
+        self._request = LatestRequest(document.link, self, service, self._show, self._fail)
+        self._other_table = LatestRequest(document.link, self, service, self._keep_known_roles, self._fail)
         self.target.offer([], self._targets())
         self._change({})
 
@@ -126,7 +126,19 @@ class ImportDialog(Dialog):
         paths = [str(self._settings[name]) for name in self._spec.path_settings if name in self._settings]
         self._title.setText(Path(paths[0]).name if paths else self._spec.title)
         self.size_line.setText("Reading…")
-        self._request.ask(node_type=self._spec.type, settings=self._settings, rows=_PREVIEW_ROWS)
+        if self._settings.get(self._variables) and (self._other_table.busy or values.keys() & self._reading.choices):
+            self._request.cancel()
+            bare = {name: value for name, value in self._settings.items() if name != self._variables}
+            self._other_table.ask(node_type=self._spec.type, settings=bare, rows=0)
+        else:
+            self._other_table.cancel()
+            self._request.ask(node_type=self._spec.type, settings=self._settings, rows=_PREVIEW_ROWS)
+
+    def _keep_known_roles(self, reading: Mapping[str, Any]) -> None:
+        """Another sheet has other columns."""
+        names = {one["name"].casefold() for one in reading["columns"]}
+        changes = readable(self._settings.get(self._variables))
+        self._change({self._variables: {n: change for n, change in changes.items() if n.casefold() in names} or None})
 
     def _show(self, reading: Mapping[str, Any]) -> None:
         columns = reading["columns"]

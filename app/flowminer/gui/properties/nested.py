@@ -6,10 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
+from flowminer.gui.latest_request import LatestRequest
 from flowminer.gui.panel_parts import Combo, IconButton, clear, column, discard, label, row
 from flowminer.gui.properties.editor import Editor, EditorMaker, Subject
 from flowminer.gui.properties.fields import Field
 from flowminer.gui.properties.picked import SwitchEditor
+from flowminer.gui.properties.typed import LineEditor
 from flowminer.gui.wording import tip, titled
 
 _ENTRIES_AT_A_TIME = 8
@@ -62,13 +64,14 @@ class _Entry(QFrame):
 
 
 class EntriesEditor(Editor):
-    """A table with free keys, or a list. An entry counts once it has both its key and its value."""
+    """A table with free keys, or a list. An entry counts once it has its key and, unless that is text, its value."""
 
     wide = True
 
     def __init__(self, field: Field, subject: Subject, make: EditorMaker) -> None:
         super().__init__(field, subject)
         self._make, self._is_table = make, field.type == "object"
+        self._takes_empty_text = self._is_table and field.item.type == "string" and not field.item.choices
         self.entries: list[_Entry] = []
         self._unshown: list[tuple[str, Any]] = []
         self._list = column(spacing=4)
@@ -93,6 +96,7 @@ class EntriesEditor(Editor):
         """Entries that are shown but not complete are left as they are."""
         keys = [entry.key.currentText() if entry.key else "" for entry in self.entries]
         pairs = [(key, entry.editor.value) for key, entry in zip(keys, self.entries, strict=True)] + self._unshown
+        pairs = [(key, value or "") for key, value in pairs] if self._takes_empty_text else pairs
         pairs = [(key, value) for key, value in pairs if value is not None and (key or not self._is_table)]
         table = dict(pairs)
         if self._is_table and len(table) < len(pairs):
@@ -117,20 +121,42 @@ class EntriesEditor(Editor):
         item, subject = self.field.item, self.subject
         # The keys of a table inside a table are not columns.
         is_inner_table = item.type == "object" and not item.members and subject.levels is None
-        editor = self._make(item, replace(subject, levels=()) if is_inner_table else subject)
+        levels: list[str] = []
+        editor = self._make(item, replace(subject, levels=levels) if is_inner_table else subject)
         editor.set_value(value)
+        if self._takes_empty_text and isinstance(editor, LineEditor):
+            editor.line.setPlaceholderText("Empty")
         editor.edited.connect(self.commit)
         editor.refused.connect(self.refused)
         key = Combo(editable=True) if self._is_table else None
         if key and (line := key.lineEdit()):
             self._offer_keys(key, name)
-            line.setPlaceholderText("Name")
+            line.setPlaceholderText("Name" if subject.levels is None else "Value")
             line.editingFinished.connect(self.commit)
             key.activated.connect(self.commit)
+            if is_inner_table:
+                self._follow_levels(key, editor, levels)
         entry = _Entry(key, editor, IconButton("mdi6.close", "Remove", lambda: self._remove(entry)))
         self.entries.append(entry)
         self._list.addWidget(entry)
         return entry
+
+    def _follow_levels(self, key: Combo, editor: Editor, levels: list[str]) -> None:
+        """Keep the inner editor's `levels` those of the column that `key` names."""
+        document, node_id = self.subject.document, self.subject.node_id
+
+        def offer(found: list[str]) -> None:
+            levels[:] = found
+            editor.refresh()
+
+        def ask() -> None:
+            if key.currentText() in self.subject.names():
+                request.ask(workflow=document.workflow, node_id=node_id, name=key.currentText())
+
+        service = "flowminer.engine.services.variables:levels_of"
+        request = LatestRequest(document.link, editor, service, offer, lambda reason: offer([]))
+        key.currentTextChanged.connect(ask)
+        ask()
 
     def _offer_keys(self, key: Combo, current: str) -> None:
         are_settings = self.field.editor == "node_settings"

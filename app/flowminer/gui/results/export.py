@@ -51,6 +51,7 @@ class ExportDialog(Dialog):
         ):
             signal.connect(self._count_pixels)
         self.confirm.setEnabled(False)
+        self.confirm.setDefault(True)
         self._saving = LatestRequest(document.link, self, f"{SERVICES}:save_one", self._saved, self._fail)
         LatestRequest(document.link, self, f"{SERVICES}:size_of", self._propose, self._fail).ask(chart=chart)
 
@@ -105,6 +106,7 @@ class ExportAllDialog(Dialog):
         layout = column(form, about, self._progress, self.outcome, self.ends(), spacing=10, margin=14)
         layout.setSizeConstraint(layout.SizeConstraint.SetMinimumSize)
         self.setLayout(layout)
+        self.confirm.setDefault(True)
         self.is_finished = False
         self._saving = LatestRequest(document.link, self, f"{SERVICES}:save_all", self._saved, self._fail)
         self._keys = {node: outlook.key for node, outlook in document.outlooks.items() if outlook.summary}

@@ -37,12 +37,14 @@ class Explain(Node):
 
     class Settings(NodeSettings):
         x: str | None = setting(
-            None, "The input across. Unset, the two most important numbers are drawn.", editor="column"
+            None, "The input across. Unset, the two most important numbers are drawn.", editor="raw_column"
         )
         y: str | None = setting(
-            None, "The input up the side. Unset, with x given, the fitted curve is drawn.", editor="column"
+            None, "The input up the side. Unset, with x given, the fitted curve is drawn.", editor="raw_column"
         )
-        dependence: list[str] = setting([], "Inputs for partial dependence. Empty means the top six.", editor="columns")
+        dependence: list[str] = setting(
+            [], "Inputs for partial dependence. Empty means the top six.", editor="raw_columns"
+        )
         seed: int = seed_setting()
 
     settings: Settings
