@@ -86,6 +86,14 @@ def test_balancing_leaves_the_mean_probability_at_the_true_rate(kind, tmp_path):
     assert rows["P_y1"].mean() == pytest.approx(rows["y"].mean(), rel=0.12)
 
 
+def test_a_lone_balanced_model_is_assessed_on_test_rows(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(400), "buy").add("split", "partition", "data", train=60, test=40)
+    flow.add("balance", "sample", "split", method="balance").add("model", "regression", "balance")
+    tables = run(flow.add("compare", "assessment", "model"))["compare"].tables
+    (value,) = tables["intervals"].query("statistic == 'ase'")["value"]
+    assert value == pytest.approx(tables["fit_statistics"].query("partition == 'test'")["ase"].item())
+
+
 @pytest.mark.parametrize(
     ("stakes", "complaint"),
     [

@@ -270,7 +270,9 @@ def test_links_through_a_control_point_to_an_ensemble_a_cutoff_and_a_score(tmp_p
         "Ids Impt Regression ControlPoint Ensemble ModelCompare Cutoff Score",
     ]
     flow, _ = imported(tmp_path, nodes, *chains)
-    outcome = run(flow)
+    assert "Give each source its own file" in flow.run(cache=False).errors[0]
+    mixed_table(seed=1).to_csv(tmp_path / "later.csv", index=False)
+    outcome = run(flow.set("Valid", path=tmp_path / "later.csv"))
     statistics = outcome["ModelCompare"].tables["fit_statistics"]
     assert set(statistics["model"]) == {"Regression", "DecisionTree", "Ensemble"}
     assert set(statistics["partition"]) == {"train", "validate"}

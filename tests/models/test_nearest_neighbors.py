@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from flowminer.core.steps.reference import Distances, Nearest
 from flowminer_nodes.model.geometry import even_sample
 from tests.models.library_support import explanation, fitted, numeric_table, predicted, standardized
-from tests.support import message_codes
+from tests.support import message_codes, run, source_flow
 
 
 @pytest.mark.parametrize(("weighting", "theirs"), [("equal", "uniform"), ("distance", "distance")])
@@ -63,6 +63,17 @@ def test_with_no_validation_rows_k_is_chosen_by_leaving_one_out(tmp_path):
     left_out = cross_val_predict(KNeighborsRegressor(5), x[train], y, cv=LeaveOneOut())
     assert errors[5] == pytest.approx(((left_out - y) ** 2).mean())
     assert node.model.steps[0].step.rule.k == errors.idxmin()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_event_gets_many_neighbors(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(6000, 10)).round(2)).add_prefix("x")
+    table["y"] = (table["x0"] + table["x1"] + rng.logistic(size=6000) > 5.5).astype(int)
+    errors = run(source_flow(tmp_path, table, "y").add("model", "nearest_neighbors", "data"))["model"].tables[
+        "neighbors"
+    ]
+    assert errors.set_index("neighbors")["ase"].idxmin() > 20
 
 
 def test_a_cap_on_rows_is_reported_and_keeps_a_rare_class_and_its_share(tmp_path):

@@ -170,6 +170,15 @@ def test_high_powers_of_a_year_are_fitted_as_well_as_centered_ones(tmp_path):
     np.testing.assert_allclose(raw.data[name], centered.data[name], atol=1e-6)
 
 
+@pytest.mark.parametrize(("start", "span"), [(1_700_000_000, 100), (1_700_000_000, 86_400), (20_240_101, 30)])
+def test_a_square_of_a_timestamp_keeps_its_digits(tmp_path, start, span):
+    rng = np.random.default_rng(0)
+    share = (steps := rng.integers(0, span, 300)) / span
+    y = 9 * share**2 - 5 * share + rng.normal(0, 0.1, 300)
+    node = fit(tmp_path, pd.DataFrame({"x": start + steps, "y": y}), "y", degree=2)
+    np.testing.assert_allclose(node.data["P_y"], np.polyval(np.polyfit(share, y, 2), share), atol=1e-6)
+
+
 def test_more_terms_than_rows(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 40))).add_prefix("x")
     table["y"] = 5 * table["x30"] + 0.01 * np.arange(20)

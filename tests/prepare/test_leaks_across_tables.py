@@ -90,3 +90,85 @@ def test_a_row_cannot_be_appended_into_two_partitions(flow):
 def test_counts_that_depend_on_a_row_s_own_target_are_not_inputs(flow, table, counted, keys, role):
     flow.add("buyers", "filter", "data", condition="buy == 'yes'").add("counts", "aggregate", counted, by=keys)
     assert run(flow.add("both", "merge", table, "counts", keys=keys))["both"].dataset.variables["rows"].role == role
+
+
+def role_of(flow, name):
+    return run(flow)["roles"].dataset.variable(name).role
+
+
+@pytest.mark.parametrize("lookup", ["data", "twin"])
+@pytest.mark.parametrize(
+    ("steps", "column", "role"),
+    [
+        ([("aggregate", {"by": ["region"], "columns": ["spend"]})], "mean_spend", "rejected"),
+        ([("aggregate", {"by": ["region"], "columns": ["age"]})], "mean_age", "input"),
+        ([("aggregate", {"by": ["region"], "columns": ["spend"]})], "rows", "input"),
+        ([("filter", {"condition": "spend > 100"}), ("aggregate", {"by": ["region"]})], "rows", "rejected"),
+        (
+            [
+                ("transform", {"formulas": {"big": "spend > 100"}}),
+                ("aggregate", {"by": ["region"], "columns": ["big"]}),
+                ("transform", {"formulas": {"rate": "100 * mean_big"}}),
+            ],
+            "rate",
+            "rejected",
+        ),
+    ],
+)
+@pytest.mark.parametrize("named", ["data", "roles"])
+def test_summaries_of_the_target_stay_out_wherever_it_is_named(tmp_path, lookup, steps, column, role, named):
+    flow = source_flow(tmp_path, mixed_table(200)).set("data", variables={})
+    flow.add("twin", "data_source", path=flow.nodes["data"].settings["path"])
+    for number, (node_type, settings) in enumerate(steps):
+        flow.add(f"step{number}", node_type, lookup, **settings)
+        lookup = f"step{number}"
+    flow.add("both", "merge", "data", lookup, keys=["region"]).add("roles", "metadata", "both")
+    assert role_of(flow.set(named, variables={"spend": {"role": "target"}}), column) == role
+
+
+def test_a_group_mean_stays_out_of_a_target_that_is_derived_after_the_merge(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(200)).set("data", variables={})
+    flow.add("means", "aggregate", "data", by=["region"])
+    flow.add("both", "merge", "data", "means", keys=["region"])
+    flow.add("cut", "transform", "both", formulas={"big": "spend > 100"})
+    flow.add("roles", "metadata", "cut", variables={"big": {"role": "target"}, "spend": {"role": "rejected"}})
+    assert (role_of(flow, "mean_spend"), role_of(flow, "mean_age")) == ("rejected", "input")
+
+
+def test_a_formula_of_a_later_target_is_remembered_across_an_append(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(200)).add("twice", "transform", "data", formulas={"z": "2 * spend"})
+    flow.add("young", "filter", "twice", condition="age < 40").add("old", "filter", "twice", condition="age >= 40")
+    flow.add("both", "append", "young", "old").add("roles", "metadata", "both", variables={"spend": {"role": "target"}})
+    assert role_of(flow, "z") == "rejected"
+
+
+def test_another_table_s_column_of_the_target_s_name_may_be_summarized(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(200), "spend")
+    mixed_table(90, seed=3).to_csv(tmp_path / "history.csv", index=False)
+    flow.add("history", "data_source", path=tmp_path / "history.csv")
+    flow.add("means", "aggregate", "history", by=["region"]).add("roles", "merge", "data", "means", keys=["region"])
+    assert role_of(flow, "mean_spend") == "input"
+
+
+def test_a_second_source_on_the_same_file_cannot_pass_training_rows_off_as_held_out(flow):
+    flow.add("twin", "data_source", **flow.nodes["data"].settings).add("model", "naive_bayes", "twin")
+    flow.add("split", "partition", "data").add("scored", "score", "model", "split")
+    assert "that its table holds out" in only_error(flow.add("judge", "assessment", "scored"))
+
+
+@pytest.mark.parametrize(
+    ("node_type", "settings", "cell"),
+    [("impute", {"indicators": True}, ("member", None)), ("replace", {"rare_percent": 5}, ("region", "moon"))],
+)
+def test_a_column_that_only_a_test_row_calls_for_leaves_the_fit_alone(tmp_path, node_type, settings, cell):
+    table = mixed_table(300).drop(columns="spend").assign(part=["train", "train", "validate", "test"] * 75)
+    table = table[["member", "region", "age", "income", "buy", "part"]].fillna({"member": 0, "region": "east"})
+
+    def fitted():
+        flow = source_flow(tmp_path, table, "buy").add("early", node_type, "data", **settings)
+        flow.add("split", "partition", "early", column="part").add("model", "neural_net", "split")
+        return run(flow)["model"].dataset.train["P_buyyes"].tolist()
+
+    before = fitted()
+    table.loc[3, cell[0]] = cell[1]
+    assert fitted() == before

@@ -118,7 +118,7 @@ def test_arff_dense_and_sparse(tmp_path):
         ("t.csv", b"", "empty"),
         ("t.csv", bytes(range(256)) * 9, "not a kind of table"),
         ("t.csv", b'[{"a": 1}]', "JSON"),
-        ("t.csv.gz", gzip.compress(b"a,b\n" * 999)[:-9], "cut short"),
+        ("t.csv.gz", gzip.compress(b"a,b\n" * 999, mtime=0)[:-9], "cut short"),
         ("t.xlsx", b"PK\x03\x04 and no more", "workbook"),
         ("t.parquet", b"PAR1 and no more", "Parquet"),
         ("t.sas7bdat", b"not really", "SAS"),

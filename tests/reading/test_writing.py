@@ -12,7 +12,7 @@ from flowminer.core.errors import DataError
 from flowminer.core.writing import table_writer, write_table
 from flowminer.engine.workflow import Workflow
 from tests.reading.helpers import read, saved, values
-from tests.support import run
+from tests.support import mixed_table, run, source_flow
 
 COLUMNS = {
     "=name": ["=1+1", "@SUM(A1)", "'=x", 'a, "b"\nc', "+44 (20) 79"],
@@ -65,6 +65,13 @@ def test_what_excel_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, fram
 
 def saving(source, path):
     return Workflow().add("data", "data_source", path=source).add("save", "save_data", "data", path=path)
+
+
+def test_two_nodes_cannot_save_to_one_file(tmp_path):
+    flow = source_flow(tmp_path, mixed_table(30)).add("all", "save_data", "data", path=tmp_path / "out.csv")
+    flow.add("few", "filter", "data", condition="age < 30").add("some", "save_data", "few", path=tmp_path / "out.csv")
+    assert "'all' also writes out.csv" in flow.run(cache=False)["some"].error
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 30
 
 
 def test_the_node_saves_rows_with_their_partition(tmp_path):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import flowminer
-from tests.support import ROOT, mixed_table
+from tests.support import ROOT, flowminer_command, mixed_table
 
 
 def test_every_public_name_exists_and_importing_loads_no_library():
@@ -18,10 +18,10 @@ def test_every_public_name_exists_and_importing_loads_no_library():
     subprocess.run([sys.executable, "-c", "import sys, flowminer; assert 'numpy' not in sys.modules"], check=True)
 
 
-def test_the_guide_runs_as_written(fitted, tmp_path, monkeypatch):
+def test_the_guide_runs_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    flow = flowminer.load(fitted / "flow.toml").add("tree", "tree", "split")
-    flow.add("compare", "assessment", "tree", "model").save("customers.toml")
+    mixed_table(600).drop(columns="spend").to_csv("customers.csv", index=False)
+    flowminer_command("new", "customers.csv", "--target", "buy", "--out", "customers.toml")
     mixed_table(200, seed=1).to_csv("new.csv", index=False)
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):

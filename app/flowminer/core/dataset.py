@@ -162,11 +162,31 @@ class Dataset:
 
     def computed_from(self, name: str) -> list[str]:
         """The other columns whose values depend on this one's."""
-        reached = {self.lineage.slots[name]}
+        reached = {self.lineage.slots[name], *(v.name for v in self.lineage.raw.values() if name in v.made_from)}
         for bound in self.lineage.steps:
             if not reached.isdisjoint(bound.reads.values()):
                 reached.update(bound.writes.values())
         return [other for other in self.variables if other != name and self.lineage.slots[other] in reached]
+
+    def traced(self) -> Dataset:
+        """With each variable's `made_from` up to date, for a node whose new table will not keep the steps."""
+        lineage = self.lineage
+        names = {slot: name for name, slot in lineage.slots.items()}
+        sources = {name: {name, *variable.made_from} for name, variable in lineage.raw.items()}
+        for bound in lineage.steps:
+            read = {source for slot in bound.reads.values() for source in sources[slot]}
+            sources |= {slot: read | {names[slot]} if slot in names else read for slot in bound.writes.values()}
+        return self.with_variables(
+            replace(variable, made_from=tuple(sorted(sources[lineage.slots[name]] - {name})))
+            for name, variable in self.variables.items()
+        )
+
+    def with_stand_ins(self, stand_ins: Mapping[str, str]) -> Dataset:
+        """Each key's column moved to just after its value's."""
+        places = {name: float(place) for place, name in enumerate(self.variables)}
+        places |= {new: places[old] + 0.5 for new, old in stand_ins.items()}
+        order = sorted(places, key=places.__getitem__)
+        return replace(self, variables={name: self.variables[name] for name in order})
 
     def require_prediction(self) -> Prediction:
         if self.prediction is None:

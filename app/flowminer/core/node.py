@@ -102,6 +102,11 @@ class Fit(NamedTuple):
     steps: Sequence[Step]
     variables: Sequence[Variable]
     """Those the steps make, and any others whose role changes."""
+    stand_ins: Mapping[str, str] = {}
+    """Columns that a replay makes only because the full run did, each with the one it repeats in training.
+
+    They take its place in the order, or held-out rows would decide how a model's random draws fall.
+    """
 
 
 class StepNode(Node):
@@ -115,4 +120,5 @@ class StepNode(Node):
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         (data,) = inputs
-        return data.apply(self.id, *self.fit(data.without_test(), context))
+        fit = self.fit(data.without_test(), context)
+        return data.apply(self.id, fit.steps, fit.variables).with_stand_ins(fit.stand_ins)

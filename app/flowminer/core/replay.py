@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkabl
 from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
 from flowminer.core.results import Results
-from flowminer.core.variables import Partition, Variables
+from flowminer.core.variables import Partition, Variable
 
 Measure = TypeVar("Measure")
 Partitioning = Literal["usual", "fold", "keep"]
@@ -70,7 +70,14 @@ class LookingUp(Protocol):
 class ChoosingRows(Protocol):
     """A node that keeps or drops rows by their values."""
 
-    def targets_read(self, variables: Variables) -> list[str]: ...
+    def columns_read(self) -> Sequence[str]: ...
+
+
+@runtime_checkable
+class ReadingTable(Protocol):
+    """A source that can tell when another reads the same rows."""
+
+    def table_identity(self) -> str: ...
 
 
 class Replay(Protocol):
@@ -94,8 +101,14 @@ class Replay(Protocol):
     def check_held_out(self, table: str, row_ids: Ints, branches: Sequence[str]) -> None:
         """Refuse if a fit that reaches the end of these branches has learned from those rows of the node `table`."""
 
-    def is_chosen_by_target(self, branch: str, table: str) -> bool:
-        """Whether, since it forked from `table`, the branch has chosen among the table's rows by their target."""
+    def shares_rows(self, branch: str, table: str) -> bool:
+        """Whether the branch reads a source that supplies the rows of `table`."""
+
+    def chosen_by(self, branch: str, table: str) -> list[Variable]:
+        """The variables by which, since it forked from `table`, the branch has chosen among the table's rows."""
+
+    def table(self, node: str) -> str:
+        """Like `start`, but the same for two sources that read one table."""
 
     def start(self, node: str) -> str:
         """The id of the node's `origin`. Row ids can be compared only between nodes with the same one."""

@@ -76,6 +76,8 @@ class Variable:
     note: str = ""
     """How the column was read, or why it has this role."""
     spelling: Spelling = Spelling()
+    made_from: tuple[str, ...] = ()
+    """In a merged, appended, aggregated or scored table, the earlier columns that decided its values."""
     provisional: bool = False
     """Described before a run, which may turn out otherwise."""
 

@@ -9,8 +9,9 @@ from flowminer.core.columns import Ints
 from flowminer.core.dataset import Dataset
 from flowminer.core.errors import DataError, listed
 from flowminer.core.node import Capability, Node
-from flowminer.core.replay import ChoosingRows, LookingUp
+from flowminer.core.replay import ChoosingRows, LookingUp, ReadingTable
 from flowminer.core.scoring import model_first
+from flowminer.core.variables import Variable
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Ancestry:
         while not self.nodes[node].can(Capability.STARTS_PATH) and self.links[node]:
             node = self.links[node][0]
         return node
+
+    def table(self, node: str) -> str:
+        start = self.nodes[self.start(node)]
+        return start.table_identity() if isinstance(start, ReadingTable) else start.id
 
     def is_scorer(self, node: str) -> bool:
         abilities = (Capability.STARTS_PATH, Capability.NEEDS_MODELS)
@@ -54,7 +59,7 @@ class Ancestry:
 
         def has_learned(learner: str) -> bool:
             fitted = self.output_of(learner)
-            if self.start(learner) == self.start(table):
+            if self.table(learner) == self.table(table):
                 return bool(np.isin(row_ids, fitted.train.row_ids).any())
             # Row ids do not carry across a new table, but partitions do.
             return not fitted.partition.any() or self._dividers(learner).isdisjoint(self._dividers(table))
@@ -65,21 +70,24 @@ class Ancestry:
                 "model. Feed it from the same Partition, or move it after the tables are joined."
             )
 
-    def is_chosen_by_target(self, branch: str, table: str) -> bool:
-        choosers = [
-            name
-            for name in self._upstream([branch]) - self._upstream([table])
-            if isinstance(node := self.nodes[name], ChoosingRows) and node.targets_read(self.output_of(name).variables)
+    def chosen_by(self, branch: str, table: str) -> list[Variable]:
+        return [
+            self.output_of(name).traced().variable(column)
+            for name in self.fed_like(table, self._upstream([branch]) - self._upstream([table]))
+            if isinstance(node := self.nodes[name], ChoosingRows)
+            for column in node.columns_read()
         ]
-        return bool(self._fed_like(table, choosers))
 
     def _learners_of(self, table: str, among: Iterable[str]) -> list[str]:
-        return self._fed_like(table, (name for name in among if self.nodes[name].can(Capability.LEARNS)))
+        return self.fed_like(table, (name for name in among if self.nodes[name].can(Capability.LEARNS)))
 
-    def _fed_like(self, table: str, among: Iterable[str]) -> list[str]:
+    def fed_like(self, table: str, among: Iterable[str]) -> list[str]:
         """Those that read a source which supplies the table's rows, and not a mere lookup table."""
-        sources = {name for name in _reached([table], self._row_suppliers) if not self.links[name]}
-        return sorted(name for name in among if sources & self._upstream([name]))
+        sources = self._sources(_reached([table], self._row_suppliers))
+        return sorted(name for name in among if sources & self._sources(self._upstream([name])))
+
+    def _sources(self, among: Iterable[str]) -> set[str]:
+        return {self.table(name) for name in among if not self.links[name]}
 
     def _upstream(self, ends: Iterable[str]) -> set[str]:
         return _reached(ends, self.links.__getitem__)

@@ -61,5 +61,8 @@ class FedSource(TableReader):
     def fingerprint(self) -> str:
         return self.feed.digest
 
+    def table_identity(self) -> str:
+        return self.feed.digest
+
     def read(self, *, whole: bool, progress: Callable[[float], None]) -> Table:
         return self.feed.table

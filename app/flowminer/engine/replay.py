@@ -18,7 +18,7 @@ from flowminer.core.errors import DataError, FlowMinerError, counted, listed, su
 from flowminer.core.node import Capability, Context, Node
 from flowminer.core.parallel import CORES, THREAD_NAME
 from flowminer.core.replay import Measure, PartlyThinning, Refit, Trial
-from flowminer.core.variables import Partition, Variables
+from flowminer.core.variables import Partition, Variable, Variables
 from flowminer.engine.ancestry import Ancestry
 from flowminer.engine.catalog import SettingsError, node_spec
 
@@ -168,7 +168,7 @@ class Replayer:
         for name in filter(ancestry.is_scorer, sorted({node, *nx.ancestors(graph, node)})):
             fitted, table = ancestry.fit_and_table(name)
             rows = self.output_of(table)
-            if self.start(fitted) == self.start(table):
+            if self.table(fitted) == self.table(table):
                 _check_not_learned_from(name, self.output_of(fitted), rows)
             else:
                 ancestry.check_held_out(table, rows.row_ids[rows.partition != Partition.TRAIN.code], [fitted])
@@ -176,8 +176,14 @@ class Replayer:
     def check_held_out(self, table: str, row_ids: Ints, branches: Sequence[str]) -> None:
         self._ancestry().check_held_out(table, row_ids, branches)
 
-    def is_chosen_by_target(self, branch: str, table: str) -> bool:
-        return self._ancestry().is_chosen_by_target(branch, table)
+    def shares_rows(self, branch: str, table: str) -> bool:
+        return bool(self._ancestry().fed_like(table, [branch]))
+
+    def chosen_by(self, branch: str, table: str) -> list[Variable]:
+        return self._ancestry().chosen_by(branch, table)
+
+    def table(self, node: str) -> str:
+        return self._ancestry().table(node)
 
     def start(self, node: str) -> str:
         return self._ancestry().start(node)

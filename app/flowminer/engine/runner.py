@@ -5,11 +5,12 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from flowminer.core.dataset import Dataset
-from flowminer.core.errors import FlowMinerError, WorkflowError, cause_and_remedy
+from flowminer.core.errors import DataError, FlowMinerError, WorkflowError, cause_and_remedy
 from flowminer.core.files import file_identity
 from flowminer.core.node import Context, Node
 from flowminer.core.results import Results
@@ -34,6 +35,7 @@ class Runner:
         self.keys: dict[str, str] = {}
         """The cache key of each node that is valid, along with all before it."""
         self._cache = cache
+        self._writers: dict[Path, str] = {}
         self._report = report
         self._task_map = task_map
         for node_id in self.workflow.order():
@@ -68,10 +70,19 @@ class Runner:
 
     def _prepare(self, node_id: str) -> None:
         try:
-            self.nodes[node_id] = self.workflow.create_node(node_id)
+            node = self.workflow.create_node(node_id)
+            self._claim_files(node)
+            self.nodes[node_id] = node
             self._assign_key(node_id)
         except FlowMinerError as error:
             self.invalid[node_id] = error
+
+    def _claim_files(self, node: Node) -> None:
+        for path in node.files_written():
+            if (writer := self._writers.setdefault(path.resolve(), node.id)) != node.id:
+                raise DataError(
+                    f"'{writer}' also writes {path.name}, and one would replace the other. Choose another path."
+                )
 
     def _assign_key(self, node_id: str) -> None:
         entry, node = self.workflow.nodes[node_id], self.nodes[node_id]

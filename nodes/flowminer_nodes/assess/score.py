@@ -40,7 +40,7 @@ class Score(Node):
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         first, second = model_first(inputs)
-        fitted, table, rows = inputs[first], inputs[second], len(inputs[second])
+        fitted, table, rows = inputs[first].traced(), inputs[second].traced(), len(inputs[second])
         model = deployed_model(fitted, _raw_table(context.input_ids[first], context))
         if not model.outputs:
             raise DataError("Neither of its inputs carries a model. Link a model node, and a table to score.")

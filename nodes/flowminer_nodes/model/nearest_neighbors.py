@@ -100,7 +100,10 @@ class NearestNeighbors(ModelNode):
         return Nearest(k, weights, self.settings.weighting == "distance")
 
     def _choose(self, problem: Problem, features: list[Feature], kept: Examples, rows: Floats, context: Context) -> int:
-        """The k with the least loss on validation rows or, with none, on training rows left out in turn."""
+        """The k with the least squared error on validation rows or, with none, on training rows left out in turn.
+
+        Log loss would choose 1 for a rare event, since more neighbors make each miss look surer.
+        """
         candidates = [k for k in CANDIDATES if k < len(kept)]
         if not candidates:
             return 1
@@ -109,7 +112,7 @@ class NearestNeighbors(ModelNode):
         own_rows = None if validating else even_sample(strata_of(kept.y), _ROWS_CHECKED, seed)
         points = feature_matrix(features, checked.data)
         distances, values, weights = Distances(rows), target_values(problem, kept), weights_of(kept)
-        rule = self._rule(1, kept)
+        rule, actual = self._rule(1, kept), target_values(problem, checked)
         shares = problem.class_shares(problem.train) if problem.classes else None
 
         def losses(piece: slice) -> Floats:
@@ -124,11 +127,9 @@ class NearestNeighbors(ModelNode):
                 near = within(widest.squared_distances, reaches[widest.points, k - 1])
                 neighbors = Neighbors(widest.points[near], widest.references[near], widest.squared_distances[near])
                 predicted = neighbors.mean(values, rule.votes(neighbors, weights))
-                if shares is None:
-                    errors.append((predicted[:, 0] - checked.y[piece]) ** 2)
-                else:
-                    own = (predicted * k + shares)[np.arange(len(predicted)), checked.y[piece]]
-                    errors.append(-np.log(own / (k + 1)))
+                if shares is not None and self.settings.smoothing:
+                    predicted = (predicted * k + shares) / (k + 1)
+                errors.append(((predicted - actual[piece]) ** 2).mean(axis=1))
             return np.array(errors)
 
         by_row = np.hstack(parallel_map(losses, pieces(len(points), len(rows))))
@@ -137,10 +138,9 @@ class NearestNeighbors(ModelNode):
         where = "the validation rows" if validating else "training rows left out in turn"
         context.note("chose_neighbors", f"Best on {where}: {counted(best, 'neighbor')}.")
         if context.reporting:
-            loss = "log_loss" if problem.classes else "ase"
             curve = Series("error", [float(k) for k in candidates], errors, model=self.id)
-            context.results.tables["neighbors"] = pd.DataFrame({"neighbors": candidates, loss: errors})
+            context.results.tables["neighbors"] = pd.DataFrame({"neighbors": candidates, "ase": errors})
             context.results.charts["neighbors"] = Plot(
-                f"Error on {where}", "Neighbors", TITLES[loss].capitalize(), [curve], [Guide("chosen", x=best)], "log"
+                f"Error on {where}", "Neighbors", TITLES["ase"].capitalize(), [curve], [Guide("chosen", x=best)], "log"
             )
         return best

@@ -25,6 +25,7 @@ from flowminer.core.variables import (
     unused_name,
     with_role,
 )
+from flowminer_nodes.modify.successors import is_owed
 
 
 class Impute(StepNode):
@@ -58,12 +59,16 @@ class Impute(StepNode):
 
     def fit(self, data: Dataset, context: Context) -> Fit:
         train, steps, variables, lines, empty = data.train, [], [], [], []
+        stand_ins = {}
         in_training = data.partition == Partition.TRAIN.code
         for variable in self._candidates(data.variables):
             missing = int(np.count_nonzero(is_missing(data[variable.name]) & in_training))
             filled, *flags = self._new_variables(variable, data.variables)
-            if not missing and filled.name not in (context.full_run or {}):
-                continue
+            if not missing:
+                if not is_owed(filled.name, context):
+                    continue
+                stand_ins[filled.name] = variable.name
+                flags = [replace(flag, role=Role.REJECTED, note="No training row is missing.") for flag in flags]
             value = self._fill_value(train, variable)
             empty += [variable.name] * (value is None)
             steps.append(Derive(filled.name, call("coalesce", Name(variable.name), value)))
@@ -76,7 +81,7 @@ class Impute(StepNode):
             )
         context.results.tables["imputation"] = pd.DataFrame(lines, columns=["variable", "imputed", "value", "missing"])
         context.results.headline = f"{counted(len(lines), 'input')} filled"
-        return Fit(steps, variables)
+        return Fit(steps, variables, stand_ins)
 
     def _candidates(self, variables: Variables) -> list[Variable]:
         settings = self.settings

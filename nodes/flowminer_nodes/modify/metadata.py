@@ -42,6 +42,10 @@ class Metadata(Node):
         targets = [v.name for v in with_role(variables, Role.TARGET) if data.variable(v.name).role != Role.TARGET]
         chosen = {name for name, change in self.settings.variables.items() if change.role}
         made = dict.fromkeys(name for target in targets for name in data.computed_from(target))
+        # A group mean of a score also gives away a target that was later cut from that score.
+        hidden = {raw.name for raw in data.lineage.needed_for(targets)[0]} & variables.keys()
+        hidden -= {variable.name for variable in with_role(variables, Role.INPUT)}
+        made |= dict.fromkeys(name for name, variable in variables.items() if not hidden.isdisjoint(variable.made_from))
         return [name for name in made if variables[name].role == Role.INPUT and name not in chosen]
 
     def _before_changes(self, variables: Variables) -> Variables:

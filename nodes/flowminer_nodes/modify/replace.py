@@ -98,6 +98,8 @@ class Replace(StepNode):
         limited = {v.name for v in (*self.settings.limited(data.variables), *filter(self.settings.has_rule_for, owed))}
         searched = {variable.name for variable in (*self.settings.searched(data.variables), *owed)}
 
+        stand_ins = {}
+
         def drafted(source: Variable) -> _Draft:
             draft = _Draft(source, self._successor(source, data.variables), train[source.name])
             self._recode(draft)
@@ -107,13 +109,15 @@ class Replace(StepNode):
                 self._treat_levels(draft, train, context)
             if not draft.steps and (source.name in limited or is_owed(draft.variable.name, context)):
                 draft.add(draft.current)
+                if source.name not in limited:
+                    stand_ins[draft.variable.name] = source.name
             _settle_level(draft, context)
             return replace(draft, values=draft.values[:0].copy())
 
         drafts = [draft for draft in parallel_map(drafted, candidates, worthwhile=len(train) > 50_000) if draft.steps]
         self._report(drafts, context)
         variables = [new for draft in drafts for new in (retired(draft.source, draft.variable.name), draft.variable)]
-        return Fit([step for draft in drafts for step in draft.steps], variables)
+        return Fit([step for draft in drafts for step in draft.steps], variables, stand_ins)
 
     def _candidates(self, variables: Variables) -> list[Variable]:
         settings = self.settings

@@ -24,7 +24,7 @@ from flowminer.core.variables import (
     with_role,
 )
 from flowminer_nodes.sample.summaries import PICKING, Statistic, applies, summarize
-from flowminer_nodes.sample.tables import check_size, first_rows, group_codes, new_table, value_codes
+from flowminer_nodes.sample.tables import also_made_from, check_size, first_rows, group_codes, new_table, value_codes
 
 MAX_PIVOTED_COLUMNS = 2000
 _SUMMARIZING = {"method": ["group", "pivot"]}
@@ -88,7 +88,7 @@ class Aggregate(Node):
         return {variable.name: variable for variable in keys + summaries * (self.settings.method == "group")}
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
-        (data,) = inputs
+        data = inputs[0].traced()
         keys = self._keys(data.variables)
         if self.settings.method == "remove_duplicates":
             result = self._without_duplicates(data, context)
@@ -134,7 +134,7 @@ class Aggregate(Node):
             statistics = statistics or ["mode"]
             for position, statistic in enumerate(statistics):
                 variable = _summary_variable(statistic, source, may_be_target=position == 0 and not is_pivot)
-                summaries.append(_Summary(statistic, source.name, variable))
+                summaries.append(_Summary(statistic, source.name, also_made_from(variable, source)))
         return summaries
 
     def _summarized(self, data: Dataset, groups: Ints, count: int, context: Context) -> list[tuple[Variable, Column]]:
@@ -149,6 +149,7 @@ class Aggregate(Node):
                 )
             suffixes = [f"_{label}" for label in _labels(data[pivot.name][first_rows(across, width)])]
             groups = across * count + groups
+            summaries = [s._replace(variable=also_made_from(s.variable, pivot)) for s in summaries]
             if pivot.role == Role.TARGET:
                 summaries = [s._replace(variable=_from_target(s.variable)) for s in summaries]
         check_size(count, len(summaries) * len(suffixes), "Group by fewer keys, or summarize fewer columns.")

@@ -56,6 +56,7 @@ class Append(Node):
         return variables
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
+        inputs = [data.traced() for data in inputs]
         tables, sizes = dict(zip(context.input_ids, inputs, strict=True)), [len(data) for data in inputs]
         described = self.describe([data.variables for data in inputs])
         check_size(sum(sizes), len(described), "Sample the tables first, or keep only the shared columns.")
@@ -107,7 +108,7 @@ class Append(Node):
 
 def _source_rows(tables: Mapping[str, Dataset], context: Context) -> Ints:
     """A number for each stacked row, shared by the copies that branches of one table bring."""
-    starts = {source: context.replay.start(source) for source in tables}
+    starts = {source: context.replay.table(source) for source in tables}
     sizes = {start: len(context.replay.origin(source)) for source, start in starts.items()}
     offsets = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
     return np.concatenate([data.row_ids + offsets[starts[source]] for source, data in tables.items()])
@@ -118,7 +119,7 @@ def _check_copies_together(source_rows: Ints, partition: Ints) -> None:
     if split := len(np.unique(source_rows[partition != partition[first]])):
         raise DataError(
             f"{counted(split, 'row')} would be in two partitions at once, so a model would be judged on rows it has "
-            "seen. Feed the inputs from one Partition, or filter them so that they share no row."
+            "seen. Give each source its own file, feed the inputs from one Partition, or filter them to share no row."
         )
 
 

@@ -36,6 +36,9 @@ class DataSource(TableReader):
     def files_read(self) -> list[Path]:
         return [self.settings.path]
 
+    def table_identity(self) -> str:
+        return repr((self.settings.path.resolve(), self.settings.sheet))
+
     def read(self, *, whole: bool, progress: Callable[[float], None]) -> Table:
         path = self.settings.path
         if whole:

@@ -105,6 +105,9 @@ class Database(TableReader):
     def files_read(self) -> list[Path]:
         return [self.settings.path] if self.settings.system == "sqlite" and self.settings.path else []
 
+    def table_identity(self) -> str:
+        return self.settings.model_dump_json(exclude={"variables"})
+
     def refresh(self) -> None:
         if not self.files_read():
             self._fresh = None
@@ -160,7 +163,7 @@ class Database(TableReader):
         )
 
     def _record(self) -> Path:
-        asked = self.settings.model_dump_json(exclude={"variables"})
+        asked = self.table_identity()
         return cache_folder() / "databases" / f"{hashlib.sha256(asked.encode()).hexdigest()[:32]}.json"
 
     def _last_read(self) -> _LastRead | None:

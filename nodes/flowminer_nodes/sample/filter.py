@@ -83,9 +83,8 @@ class Filter(Node):
         defines_population = self.settings.condition and self.settings.applies_to == "all"
         return data.take(data.where(self.settings.condition)) if defines_population else data
 
-    def targets_read(self, variables: Variables) -> list[str]:
-        read = names_in(parse(self.settings.condition)) if self.settings.condition else ()
-        return [target.name for target in with_role(variables, Role.TARGET) if target.name in read]
+    def columns_read(self) -> Sequence[str]:
+        return names_in(parse(self.settings.condition)) if self.settings.condition else ()
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         (data,) = inputs
@@ -117,7 +116,7 @@ class Filter(Node):
                 f"A missing value leaves the condition undecided in {counted(undecided, 'row')}, now dropped. "
                 "Say what to do with them by is_missing(), as in age >= 18 or is_missing(age).",
             )
-        targets = self.targets_read(data.variables)
+        targets = [v.name for v in with_role(data.variables, Role.TARGET) if v.name in self.columns_read()]
         if targets and self.settings.applies_to == "all":
             context.note(
                 "filtered_by_target",

@@ -13,6 +13,7 @@ from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.settings import NodeSettings, setting
 from flowminer.core.variables import Partition, Role, Variable, Variables, chosen_variables, unused_name, with_role
 from flowminer_nodes.sample.tables import (
+    also_made_from,
     check_size,
     copies_id,
     first_rows,
@@ -88,7 +89,7 @@ class Merge(Node):
         return input_ids if self.settings.match == "position" else input_ids[:1]
 
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
-        first, *lookups = inputs
+        first, *lookups = (data.traced() for data in inputs)
         merged, lines = first, []
         for source, lookup in zip(context.input_ids[1:], lookups, strict=True):
             keys = self._keys(first.variables, lookup.variables)
@@ -102,9 +103,8 @@ class Merge(Node):
                 merged = replace(merged, columns=columns).with_variables([marker])
             held_out = merged.row_ids[merged.partition != Partition.TRAIN.code]
             context.replay.check_held_out(context.input_ids[0], held_out, [source])
-            offered = self._offered(first.variables, lookup.variables)
-            if _depends_on_target(first.variables, keys, source, context):
-                offered = [_telling(variable) for variable in offered]
+            offered = _traced(self._offered(first.variables, lookup.variables), first.variables, keys, source, context)
+            offered = _without_telling(offered, first.variables, source, context)
             merged = _widened(merged, lookup, offered, found, source, context)
         context.results.tables = {"matches": pd.DataFrame(lines)} | context.results.tables
         return new_table(merged.columns, merged.variables.values(), merged.partition, context)
@@ -215,23 +215,31 @@ def _by_position(first: Dataset, data: Dataset, lookup: Dataset, source: str) ->
     return _Matches(pd.Index(first.row_ids).get_indexer(data.row_ids), np.arange(len(lookup)), len(lookup))
 
 
-def _depends_on_target(first: Variables, keys: Collection[str], source: str, context: Context) -> bool:
-    """Whether what a row finds in the lookup, such as a count of events, depends on the row's own target."""
-    keyed = any(first[key].role == Role.TARGET for key in keys)
-    if not (keyed or context.replay.is_chosen_by_target(source, context.input_ids[0])):
-        return False
-    context.warn(
-        "looked_up_by_target",
-        f"The rows of '{source}' are matched or filtered by the target, so its columns would give the target away. "
-        "They arrive rejected.",
-    )
-    return True
+def _traced(
+    offered: list[Variable], first: Variables, keys: Collection[str], source: str, context: Context
+) -> list[Variable]:
+    """What a row finds in the lookup also depends on the keys, and on whatever chose the lookup's rows."""
+    table = context.input_ids[0]
+    if not context.replay.shares_rows(source, table):
+        # Another table's column of the same name, such as last year's outcome, is another column.
+        offered = [replace(v, made_from=tuple(name for name in v.made_from if name not in first)) for v in offered]
+    deciding = [*(first[key] for key in keys), *context.replay.chosen_by(source, table)]
+    return [also_made_from(variable, *deciding) for variable in offered]
 
 
-def _telling(variable: Variable) -> Variable:
-    if variable.role != Role.INPUT:
-        return variable
-    return replace(variable, role=Role.REJECTED, note="Looked up by the target.")
+def _without_telling(offered: list[Variable], first: Variables, source: str, context: Context) -> list[Variable]:
+    """Rejects what depends on a row's own target, as a count of events does."""
+    targets = {target.name for target in with_role(first, Role.TARGET)}
+    telling = [v.name for v in offered if v.role == Role.INPUT and not targets.isdisjoint(v.made_from)]
+    if telling:
+        context.warn(
+            "looked_up_by_target",
+            f"What '{source}' gives is computed, matched or filtered by the target, and would give it away. "
+            f"Rejected: {listed(telling)}.",
+        )
+    return [
+        replace(v, role=Role.REJECTED, note="Looked up by the target.") if v.name in telling else v for v in offered
+    ]
 
 
 def _widened(

@@ -86,6 +86,11 @@ def new_table(columns: Columns, variables: Iterable[Variable], partition: Ints, 
     return data
 
 
+def also_made_from(variable: Variable, *sources: Variable) -> Variable:
+    names = {name for source in sources for name in (source.name, *source.made_from)}
+    return replace(variable, made_from=tuple(sorted(names.union(variable.made_from))))
+
+
 def copies_id(variables: Variables, context: Context) -> Variable | None:
     """For a table about to get copies of its rows: an id to keep them in one partition or fold, if it needs one."""
     if not with_role(variables, Role.TARGET) or with_role(variables, Role.ID):

@@ -9,7 +9,7 @@ from flowminer.core.decisions import rule_text
 from flowminer.core.errors import counted
 from flowminer.core.parallel import parallel_map
 from flowminer.core.results import Results
-from flowminer.core.statistics import TITLES
+from flowminer.core.statistics import AT_PRIORS, TITLES
 from flowminer.core.uncertainty import Difference, Estimate, estimate, paired_difference
 from flowminer.core.variables import Partition
 from flowminer_nodes.assess.assessment.entrant import HELD_OUT, Entrant, each_part
@@ -31,6 +31,10 @@ def add_comparison(ranked: Sequence[Entrant], statistic: str, basis: str, decisi
     """`ranked` has the champion first, chosen by its `decisive` figure on the rows that `basis` names."""
     champion, *rivals = ranked
     parts = [part.value for part in HELD_OUT if part in champion.outcomes]
+    chosen_by = statistic
+    if parts and statistic not in champion.outcomes[parts[0]].statistics():
+        # Balanced training rows need weighting to the priors. Held-out rows were never balanced.
+        statistic = AT_PRIORS[statistic]
     large = any(len(outcomes.actual) > 50_000 for outcomes in champion.outcomes.values())
     wanted = {
         (model, part, name): outcomes
@@ -59,7 +63,7 @@ def add_comparison(ranked: Sequence[Entrant], statistic: str, basis: str, decisi
         lead = gaps[rivals[0].name, Partition.VALIDATE] if rivals else None
         paragraphs = bottom_line([entrant.name for entrant in ranked], lead, judged.rows)
     else:
-        paragraphs = [_without_validation(ranked, statistic, basis, decisive, bool(parts))]
+        paragraphs = [_without_validation(ranked, chosen_by, basis, decisive, bool(parts))]
     upset = gaps.get((rivals[0].name, Partition.TEST)) if rivals else None
     if judged and upset and upset.is_clear and as_loss(statistic) * upset.difference > 0:
         paragraphs = [f"'{champion.name}' comes first in validation, but the test rows favor '{rivals[0].name}'."]

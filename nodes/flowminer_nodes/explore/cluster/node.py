@@ -65,7 +65,7 @@ class Cluster(StepNode):
     def run(self, inputs: Sequence[Dataset], context: Context) -> Dataset:
         (data,) = inputs
         fit = self.fit(data.without_test(), context)
-        output = data.apply(self.id, *fit)
+        output = data.apply(self.id, fit.steps, fit.variables)
         if context.reporting:
             count = len(fit.steps[0].outputs)
             report_profiles(output.train, fit.variables[0].name, count, self._sources(data.variables), context)

@@ -136,7 +136,7 @@ def _powers(profile: InputProfile, degree: int) -> list[NumberEffect]:
 
 def _base(profile: InputProfile, degree: int) -> Term:
     """What is raised to powers: the input or, where it lies far from zero as years do, its distance from a middle."""
-    if (profile.deviation / (abs(profile.mean) + profile.deviation)) ** (degree - 1) > _FAINTEST_POWER:
+    if (profile.deviation / (abs(profile.mean) + profile.deviation)) ** degree > _FAINTEST_POWER:
         return Term(profile.name, profile.filled, _written(profile))
     middle = round(profile.mean, -math.floor(math.log10(profile.deviation)))
     less = f"{'-' if middle > 0 else '+'} {level_text(abs(middle))}"
