@@ -212,12 +212,12 @@ def test_a_tree_can_be_edited_by_hand_and_the_edits_are_saved(tmp_path):
     typed = editor.ask(branches=[1], answers={"variable": "income", "cuts": "20000"})
     by_hand = ["member = 0", "member = 1 and income < 20000", "member = 1 and income >= 20000"]
     assert editor.apply(typed.actions[0]) == by_hand
-    grown = editor.press("Grow automatically from here", [0])
+    grown = editor.press("Grow the rest", [0])
     assert len(grown) > 3
     assert grown[-2:] == by_hand[1:]
     editor.flow.save(tmp_path / "edited.toml")
     assert run(flowminer.load(tmp_path / "edited.toml"))["t"].tables["rules"]["rule"].tolist() == grown
-    assert editor.press("Grow automatically from here", []) == automatic
+    assert editor.press("Grow the rest", []) == automatic
     with pytest.raises(DataError, match="no training rows"):
         editor.ask(branches=[], answers={"variable": "income", "cuts": "-5"})
 

@@ -50,12 +50,10 @@ class SelectedNode:
             self._offer_candidates(options, results)
         if self._split:
             below = [edit for edit in self._edits if self._is_within(edit) and edit.path != self._path]
-            results.actions.append(
-                self._action("Keep and draw this split", [TreeEdit.of(self._path, self._split), *below])
-            )
+            results.actions.append(self._action("Keep and draw", [TreeEdit.of(self._path, self._split), *below]))
             results.actions.append(self._action("Prune here", [TreeEdit(path=self._path)]))
         if any(self._is_within(edit) for edit in self._edits):
-            results.actions.append(self._action("Grow automatically from here", []))
+            results.actions.append(self._action("Grow the rest", []))
         if numbers := tuple(variable.name for variable in self._problem.inputs if splits_by_cuts(variable)):
             questions = [Question("variable", "Input", numbers[0], numbers), Question("cuts", "Cut at")]
             results.forms.append(Form("Your own cut", "Split", questions, {"branches": list(self._branches)}))
