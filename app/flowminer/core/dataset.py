@@ -183,6 +183,8 @@ class Dataset:
 
     def with_stand_ins(self, stand_ins: Mapping[str, str]) -> Dataset:
         """Each key's column moved to just after its value's."""
+        if not stand_ins:
+            return self
         places = {name: float(place) for place, name in enumerate(self.variables)}
         places |= {new: places[old] + 0.5 for new, old in stand_ins.items()}
         order = sorted(places, key=places.__getitem__)

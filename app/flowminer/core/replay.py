@@ -108,10 +108,10 @@ class Replay(Protocol):
         """The variables by which, since it forked from `table`, the branch has chosen among the table's rows."""
 
     def table(self, node: str) -> str:
-        """Like `start`, but the same for two sources that read one table."""
+        """Like `start`, but the same for two sources that read one table. Row ids compare only within one."""
 
     def start(self, node: str) -> str:
-        """The id of the node's `origin`. Row ids can be compared only between nodes with the same one."""
+        """The id of the node's `origin`."""
 
     def rows_to_score(self, model: str, data: Dataset) -> Dataset:
         """All of them, unless this is a replay that will read only some."""

@@ -11,7 +11,7 @@ from flowminer.core.errors import DataError, listed
 from flowminer.core.node import Capability, Node
 from flowminer.core.replay import ChoosingRows, LookingUp, ReadingTable
 from flowminer.core.scoring import model_first
-from flowminer.core.variables import Variable
+from flowminer.core.variables import Variable, chosen_variables
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,11 @@ class Ancestry:
             )
 
     def chosen_by(self, branch: str, table: str) -> list[Variable]:
-        return [
-            self.output_of(name).traced().variable(column)
-            for name in self.fed_like(table, self._upstream([branch]) - self._upstream([table]))
-            if isinstance(node := self.nodes[name], ChoosingRows)
-            for column in node.columns_read()
-        ]
+        variables = []
+        for name in self.fed_like(table, self._upstream([branch]) - self._upstream([table])):
+            if isinstance(node := self.nodes[name], ChoosingRows):
+                variables += chosen_variables(self.output_of(name).traced().variables, node.columns_read())
+        return variables
 
     def _learners_of(self, table: str, among: Iterable[str]) -> list[str]:
         return self.fed_like(table, (name for name in among if self.nodes[name].can(Capability.LEARNS)))

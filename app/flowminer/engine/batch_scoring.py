@@ -70,13 +70,15 @@ class Scorer:
         if out.suffix.lower() not in _TYPED_SUFFIXES or not files[0].untyped:
             return self._write(files, {}, [], out, stream_map, progress)
         head, mark = files[0].stream().head(), files[0].mark
-        try:
-            types = number_types([(head, mark)])
+
+        def write_as(types: Types) -> Tally:
             return self._write(files, types, bare_numbers(head, mark, types), out, stream_map, progress)
+
+        try:
+            return write_as(number_types([(head, mark)]))
         except WrongTypeError:
             # The first batch nearly always shows the types, which spares most files this second reading.
-            types = number_types((batch, file.mark) for file in files for batch in file.stream())
-            return self._write(files, types, bare_numbers(head, mark, types), out, stream_map, progress)
+            return write_as(number_types((batch, file.mark) for file in files for batch in file.stream()))
 
     def _write(
         self,

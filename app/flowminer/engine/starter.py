@@ -34,10 +34,10 @@ class Candidate:
     is_input: bool
 
 
-def source_workflow(path: Path, **settings: Any) -> Workflow:
+def source_workflow(path: Path) -> Workflow:
     reader = file_reader()
     workflow = Workflow({SOURCE: NodeEntry(reader.type, label=path.name)})
-    return workflow.set(SOURCE, **{reader.path_settings[0]: path}, **settings)
+    return workflow.set(SOURCE, **{reader.path_settings[0]: path})
 
 
 def starter_workflow(

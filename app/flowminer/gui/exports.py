@@ -73,14 +73,16 @@ class Exports:
         if warnings and not decide(self._window, "Before you use this model:", "\n\n".join(warnings), "Export Anyway"):
             return
         options = _SqlDialog(self._window).ask() if kind == "sql" else {}
-        title = f"Export the model of {node_title(self._document.workflow, node_id)}"
-        if options is not None and (path := file_to_save(self._window, title, node_id, [_MODEL_FILES[kind]])):
-            self._write("flowminer.export.exporting:export_service", path, node=node_id, kind=kind, **options)
+        what = f"the model of {node_title(self._document.workflow, node_id)}"
+        if options is not None and (
+            path := file_to_save(self._window, f"Export {what}", node_id, [_MODEL_FILES[kind]])
+        ):
+            service = "flowminer.export.exporting:export_service"
+            self._write(service, path, f"{what} to ", node=node_id, kind=kind, **options)
 
-    def _write(self, service: str, path: Path, **arguments: Any) -> None:
+    def _write(self, service: str, path: Path, what: str = "", **arguments: Any) -> None:
         self._say_busy(f"Writing {path.name}…")
         workflow = self._document.workflow
-        what = f"the model of {node_title(workflow, arguments['node'])} to " if "node" in arguments else ""
         self._document.link.request(
             service, lambda _: self._written(path, what), self._failed, workflow=workflow, path=path, **arguments
         )

@@ -87,8 +87,8 @@ class TargetDialog(Dialog):
                 return
 
     def _read_sheet(self, setting: str, choice: str) -> None:
-        self._source, self._candidates = source_workflow(self._path, **{setting: choice}), []
         self.columns.clear()
+        self._source, self._candidates = self._source.copy().set(SOURCE, **{setting: choice}), []
         self.confirm.setEnabled(False)
         self.problem.say("")
         self._busy.show()
@@ -118,7 +118,7 @@ class TargetDialog(Dialog):
 
     def _chosen(self) -> Candidate | None:
         index = self.columns.currentIndex()
-        return self._candidates[index.row()] if index.isValid() and self._candidates else None
+        return self._candidates[index.row()] if index.isValid() else None
 
     def _show_choice(self) -> None:
         if chosen := self._chosen():

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from flowminer.core.columns import Column, Ints, is_missing
-from flowminer.core.dataset import Dataset
+from flowminer.core.dataset import FROM_TARGET, Dataset
 from flowminer.core.errors import DataError, counted
 from flowminer.core.node import Capability, Context, Node, Tab
 from flowminer.core.parallel import parallel_map
@@ -198,7 +198,7 @@ def _summary_variable(statistic: Statistic, source: Variable, may_be_target: boo
 
 
 def _from_target(variable: Variable) -> Variable:
-    return replace(variable, role=Role.REJECTED, note="Computed from the target.")
+    return replace(variable, role=Role.REJECTED, note=FROM_TARGET)
 
 
 def _labels(values: Column) -> list[str]:

@@ -109,7 +109,6 @@ class Router:
             with np.errstate(over="ignore"):
                 reached[:] = self._sweep(tree, 0, block)
             return reached
-        columns = {name: column[block] for name, column in self._columns.items()}
         waiting: list[tuple[int, Ints]] = [(0, np.arange(len(reached)))]
         while waiting:
             position, rows = waiting.pop()
@@ -117,7 +116,7 @@ class Router:
             if node.split is None:
                 reached[rows] = position
             elif len(rows):
-                branch = self._branches(node.split, columns[node.split.variable].take(rows))
+                branch = self._branches(node.split, self._columns[node.split.variable][block].take(rows))
                 waiting += zip(node.children, _divided(rows, branch, len(node.children)), strict=True)
         return reached
 
